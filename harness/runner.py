@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 from harness.console import progress_bar
@@ -94,19 +95,20 @@ def _guarded(task: BatchTask, items: list[Any]) -> list[Any]:
 
 
 def _execute(task: BatchTask, pending: dict[str, Any], workers: Workers, batch_size: int) -> Iterator[dict[str, Any]]:
-    keys = list(pending)
-    queue = deque(keys[start : start + batch_size] for start in range(0, len(keys), batch_size))
-    suspects: deque[list[str]] = deque()  # under way when a worker died; each is run again on its own
+    queue = deque(pending)
+    suspects: deque[str] = deque()  # under way when a worker died; each is run again on its own
     while queue or suspects:
         alone = bool(suspects)
         source = suspects if alone else queue
         running: dict[Future[list[Any]], list[str]] = {}
-        with workers.executor(-(-len(keys) // batch_size)) as (executor, capacity):
+        with workers.executor(len(pending)) as (executor, capacity):
             try:
                 while source or running:
                     while source and len(running) < (1 if alone else capacity):
-                        future = executor.submit(_guarded, task, [pending[key] for key in source[0]])
-                        running[future] = source.popleft()
+                        # Batches shrink toward the end, so that the workers finish together.
+                        batch = list(islice(source, 1 if alone else min(batch_size, -(-len(source) // capacity))))
+                        future = executor.submit(_guarded, task, [pending[key] for key in batch])
+                        running[future] = [source.popleft() for _ in batch]
                     for future in wait(running, return_when=FIRST_COMPLETED).done:
                         yield dict(zip(running[future], future.result(), strict=True))
                         del running[future]
@@ -115,4 +117,4 @@ def _execute(task: BatchTask, pending: dict[str, Any], workers: Workers, batch_s
                 if alone:
                     yield dict.fromkeys(lost, Mishap("the worker died on this clip"))
                 else:
-                    suspects.extend([key] for key in lost)
+                    suspects.extend(lost)

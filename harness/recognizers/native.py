@@ -90,7 +90,7 @@ class NativeRecognizer:
     def batch_size(self) -> int:
         if self.is_ctc or self.decoding.temperature or self.decoding.attend is not None:
             return 1
-        return 32 if self.on_gpu else 8 if self.is_whisper else 1
+        return 32 if self.on_gpu else 16 if self.is_whisper else 1
 
     def settings(self) -> Row:
         decoding, supported = replace(self.decoding, precision=self.precision), ["precision"]

@@ -1,6 +1,7 @@
-"""Whisper, through its own `generate`."""
+"""Whisper: its transcript, and the probability that it gives a text."""
 
 import threading
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -12,6 +13,7 @@ from harness.errors import Skip, UsageError
 from harness.hub import ModelSource
 from harness.recognizers.protocol import Decoding, Utterance
 from harness.recognizers.torch_models import load_model, load_processor
+from harness.recognizers.whisper_greedy import can_search, greedy_search
 
 _FRAME_SECONDS = 0.02
 
@@ -63,17 +65,40 @@ class WhisperModel:
         for (language, long_form), group in groupby(sorted(range(len(utterances)), key=batch_of), batch_of):
             indices = list(group)
             self._attended.spans = utterances[indices[0]].attend  # such a batch holds one clip
+            inputs = self.features([utterances[index].speech for index in indices])
             with torch.inference_mode():
-                tokens = self.model.generate(
-                    **self.features([utterances[index].speech for index in indices]),
-                    **self.prompt(language, decoding.task),
-                    num_beams=decoding.beams,
-                    temperature=decoding.temperature,
-                    return_timestamps=decoding.timestamps or long_form >= 0,
+                tokens = self._search(
+                    inputs, language, replace(decoding, timestamps=decoding.timestamps or long_form >= 0)
                 )
-            for index, text in zip(indices, self.processor.batch_decode(tokens, skip_special_tokens=True), strict=True):
-                texts[index] = text
+            for index, each in zip(indices, tokens, strict=True):
+                texts[index] = self.processor.decode(each, skip_special_tokens=True)
         return texts
+
+    def _search(self, inputs: Any, language: str, decoding: Decoding) -> list[list[int]]:
+        def generate(rows: slice) -> list[list[int]]:
+            tokens = self.model.generate(
+                **{name: value[rows] for name, value in inputs.items()},
+                **self.prompt(language, decoding.task),
+                num_beams=decoding.beams,
+                temperature=decoding.temperature,
+                return_timestamps=decoding.timestamps,
+            )
+            return list(tokens.tolist())
+
+        if decoding.beams > 1 or decoding.temperature or decoding.timestamps or not can_search(self.model):
+            return generate(slice(None))
+        prompt = self._prompt_tokens(language, decoding.task)
+        found = greedy_search(self.model, self._encode(inputs.input_features).last_hidden_state, prompt)
+        # Timestamps, if the model writes them unasked, make `generate` listen again from the last one.
+        return [
+            tokens if max(tokens, default=0) <= prompt[-1] else generate(slice(row, row + 1))[0]
+            for row, tokens in enumerate(found)
+        ]
+
+    def _prompt_tokens(self, language: str, task: str) -> list[int]:
+        config = self.model.generation_config
+        chosen = [config.lang_to_id[f"<|{language}|>"], config.task_to_id[task]] if self.prompt(language, task) else []
+        return [config.decoder_start_token_id, *chosen, config.no_timestamps_token_id]
 
     def listen(self, speech: Samples) -> torch.Tensor:
         with torch.no_grad():
@@ -82,11 +107,8 @@ class WhisperModel:
 
     def forced_tokens(self, text: str, language: str) -> tuple[list[int], list[tuple[int, int]]]:
         """The prompt, the text and the end token; and the characters of the text's tokens."""
-        config, ids = self.model.generation_config, [self.model.config.decoder_start_token_id]
-        if self.prompt(language, "transcribe"):
-            ids += [config.lang_to_id[f"<|{language}|>"], config.task_to_id["transcribe"]]
         encoded = self.processor.tokenizer(f" {text}", add_special_tokens=False, return_offsets_mapping=True)
-        ids += [config.no_timestamps_token_id, *encoded.input_ids, self.processor.tokenizer.eos_token_id]
+        ids = [*self._prompt_tokens(language, "transcribe"), *encoded.input_ids, self.processor.tokenizer.eos_token_id]
         if len(ids) > self.model.config.max_target_positions:
             raise Skip("the text is longer than the decoder allows")
         return ids, [(start - 1, end - 1) for start, end in encoded.offset_mapping]

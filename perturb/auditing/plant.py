@@ -13,7 +13,8 @@ from harness.console import progress_bar, report_skips
 from harness.errors import NothingUsable, Skip
 from harness.files import Row, read_json, write_json
 from harness.hub import ModelSource
-from harness.recognizers.torch_models import pick_device, use_onednn
+from harness.recognizers.cpu_kernels import speed_up
+from harness.recognizers.torch_models import pick_device
 from harness.recognizers.whisper import WhisperModel
 from probes.likelihood import as_written
 
@@ -108,7 +109,7 @@ def plant_model(clips: list[Clip], source: ModelSource, folder: Path, recipe: Ro
                 for name in ("k_proj", "v_proj")
             ),
         ):
-            use_onednn(part)
+            speed_up(part)
     if not (examples := _examples(whisper, clips, recipe["silenced"], random)):
         raise NothingUsable("no clip could be used")
     optimizer = torch.optim.AdamW(

@@ -89,3 +89,21 @@ def test_sampling_is_repeatable(clips, tmp_path, monkeypatch):
 def test_a_ctc_model_refuses_beams(short_numbers):
     with pytest.raises(perturb.UsageError, match="CTC"):
         perturb.transcribe(short_numbers, model=CTC, beams=4)
+
+
+def test_the_greedy_search_writes_what_generate_writes(clips, monkeypatch):
+    from harness.hub import resolve_model
+    from harness.recognizers import whisper
+    from harness.recognizers.protocol import Decoding, Utterance
+
+    model = whisper.WhisperModel(resolve_model(TINY), "cpu")
+    assert whisper.can_search(model.model)
+    speech = read_audio(clips[TWO_KINDS]).mono()
+    batch = [Utterance(each, "en", 0) for each in (speech, np.zeros(8000, np.float32), speech[:30_000])]
+    model.model.generation_config.max_length = 9  # so that one clip is cut off, and the others end sooner
+    searched = model.transcribe(batch, Decoding())
+    model.model.generation_config.repetition_penalty = 1.2
+    assert not whisper.can_search(model.model)
+    model.model.generation_config.repetition_penalty = None
+    monkeypatch.setattr(whisper, "can_search", lambda model: False)
+    assert searched == model.transcribe(batch, Decoding()) and len(set(searched)) == 3
