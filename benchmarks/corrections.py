@@ -6,9 +6,10 @@ import perturb
 from benchmarks.common import DEV_CLEAN, PERTURB, PREDICTIONS, saved, scratch, share, timed
 from benchmarks.planting import plant_errors
 from benchmarks.scoring import SYSTEMS, peer_seconds
+from harness.clips import is_applied
 from harness.datasets import load_dataset
 from harness.files import write_jsonl
-from probes.corrections.apply import corrections_of, is_applied, replace_words
+from probes.corrections.apply import corrections_of, replace_words
 from probes.likeness import real_edits
 from probes.words import words_of
 

@@ -79,9 +79,9 @@ class Clip:
             "source": self.source,
         }
         row.update((name, value) for name in _OPTIONAL if (value := getattr(self, name)) is not None)
-        held_out = [target for target in self.targets if "found_without" in target]
+        held_out = [target for target in self.targets if not is_applied(target)]
         if self.targets or self.parent or "original_text" in self.extra:
-            row["targets"] = [target for target in self.targets if "found_without" not in target]
+            row["targets"] = [target for target in self.targets if is_applied(target)]
         if held_out:  # not errors by the whole panel's vote, so kept apart from the clip's own targets
             row["held_out_targets"] = held_out
         return row | {name: value for name, value in self.extra.items() if name not in row}
@@ -118,6 +118,11 @@ def target_keys(clip: Clip, targets: list[Target]) -> list[tuple[str, str]]:
 
 def is_masked(target: Target) -> bool:
     return "fill" in target
+
+
+def is_applied(target: Target) -> bool:
+    """False for a correction that the panel finds only without one of its members."""
+    return "found_without" not in target
 
 
 def write_manifest(path: StrPath, clips: Iterable[Clip]) -> None:

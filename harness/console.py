@@ -28,6 +28,10 @@ def count_reasons(reasons: Iterable[str]) -> dict[str, int]:
     return dict(Counter(reason.partition(": ")[0] for reason in reasons).most_common())
 
 
+def with_reasons(lines: list[str], skipped: Mapping[str, str]) -> str:
+    return "\n".join([*lines, *(f"{count:8}  {reason}" for reason, count in count_reasons(skipped.values()).items())])
+
+
 def report_skips(skipped: Mapping[str, str], routine: str | None = None) -> None:
     """Name the skipped clips, except those skipped for the `routine` reason."""
     notable = [(clip_id, reason) for clip_id, reason in skipped.items() if reason != routine]

@@ -19,10 +19,11 @@ class Trial(NamedTuple):
     hit: bool
     stratum: Hashable = None
     key: tuple[Hashable, ...] = ()  # the same target has the same key in every variant; its origin comes first
+    weight: float = 1.0  # scales its stratum's say
 
 
-def _tally(sides: Sequence[Sequence[Trial]]) -> tuple[Floats, Floats]:
-    """Hits and sizes, each clusters × strata × sides, of the strata that both sides have."""
+def _tally(sides: Sequence[Sequence[Trial]]) -> tuple[Floats, Floats, Floats]:
+    """Hits and sizes, each clusters × strata × sides, of the strata that both sides have; and each stratum's say."""
     shared = {trial.stratum for trial in sides[0]} & {trial.stratum for trial in sides[1]}
     clusters: dict[Hashable, int] = {}
     strata: dict[Hashable, int] = {}
@@ -41,18 +42,21 @@ def _tally(sides: Sequence[Sequence[Trial]]) -> tuple[Floats, Floats]:
     *place, hit = np.array(cells, np.int64).reshape(-1, 4).T
     np.add.at(hits, tuple(place), hit)
     np.add.at(sizes, tuple(place), 1)
-    return hits, sizes
+    say = np.ones(len(strata))
+    for trial in (trial for trials in sides for trial in trials if trial.weight < 1 and trial.stratum in shared):
+        say[strata[trial.stratum]] = min(say[strata[trial.stratum]], trial.weight)
+    return hits, sizes, say
 
 
-def _weights(sizes: Floats) -> Floats:
+def _weights(sizes: Floats, say: Floats) -> Floats:
     """Mantel and Haenszel's, per stratum."""
-    weights = sizes.prod(axis=-1) / np.maximum(sizes.sum(axis=-1), 1)
+    weights = say * sizes.prod(axis=-1) / np.maximum(sizes.sum(axis=-1), 1)
     return np.asarray(weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-12))
 
 
-def _rates(hits: Floats, sizes: Floats) -> Floats:
+def _rates(hits: Floats, sizes: Floats, say: Floats) -> Floats:
     """Each side's rate, with the same mix of strata."""
-    return np.asarray((_weights(sizes)[..., None] * hits / np.maximum(sizes, 1)).sum(axis=-2))
+    return np.asarray((_weights(sizes, say)[..., None] * hits / np.maximum(sizes, 1)).sum(axis=-2))
 
 
 def _mostly_shared(shared: int, *sizes: int) -> bool:
@@ -72,15 +76,15 @@ def contrast(first: Sequence[Trial], second: Sequence[Trial]) -> Row | None:
         first, second = (
             [Trial(cluster_of[t.key], t.hit, None, t.key) for t in side if t.key in keys] for side in (first, second)
         )
-    hits, sizes = _tally((first, second))
+    hits, sizes, say = _tally((first, second))
     if not sizes.size or (sizes.sum(axis=1) > 0).sum(axis=0).min() < 2:
         return None
     all_hits, all_sizes = hits.sum(axis=0), sizes.sum(axis=0)
-    rates = _rates(all_hits, all_sizes)
-    left_out = _rates(all_hits - hits, all_sizes - sizes)
+    rates = _rates(all_hits, all_sizes, say)
+    left_out = _rates(all_hits - hits, all_sizes - sizes, say)
     measured = jackknife_variance(left_out[:, 0] - left_out[:, 1])
     # What each trial weighs in the difference gives each side's worth in independent trials, and the freedom.
-    weight = _weights(all_sizes)[:, None] / all_sizes
+    weight = _weights(all_sizes, say)[:, None] / all_sizes
     worth = 1 / (np.square(weight) * all_sizes).sum(axis=0)
     leverage = np.square((weight * sizes).sum(axis=1)).sum(axis=1)
     freedom = max(1.0, leverage.sum() ** 2 / np.square(leverage).sum() - 1)

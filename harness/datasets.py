@@ -14,7 +14,7 @@ from harness.errors import PerturbError, UsageError
 from harness.files import Row, StrPath, cache_folder, file_sha256, json_lines
 from harness.readers import folders, kaldi, lhotse, librispeech, ljspeech, sidecar, tables
 from harness.readers.columns import parse_columns
-from harness.readers.records import AUDIO_SUFFIXES, Request, to_clip
+from harness.readers.records import AUDIO_SUFFIXES, Request, to_clip, told_apart
 from harness.selection import Selection
 
 
@@ -73,8 +73,10 @@ def _reader(path: Path) -> tuple[ModuleType, Path]:
     for reader in (kaldi, lhotse, ljspeech, librispeech, folders):
         if reader.matches(path):
             return reader, path
-    own_tables = [file for file in sorted(path.glob("[!.]*")) if tables.table_suffix(file) in tables.TABLE_SUFFIXES]
-    if len(own_tables) == 1 and not any(path.glob("*.txt")):
+    # Beside audio that has its own texts, a table is more likely someone's hypotheses.
+    own_tables = [] if sidecar.has_texts(path) else tables.tables_in(path)
+    own_tables = [file for file in own_tables if not tables.is_own_hypotheses(file)]
+    if len(own_tables) == 1:
         return _reader(own_tables[0])
     inner = [
         (reader, folder)
@@ -84,9 +86,7 @@ def _reader(path: Path) -> tuple[ModuleType, Path]:
     ]
     if len(inner) == 1 and not own_tables:
         return inner[0]
-    if choices := [str(folder) for _, folder in inner] or (
-        [] if any(path.glob("*.txt")) else list(map(str, own_tables))
-    ):
+    if choices := [str(folder) for _, folder in inner] or list(map(str, own_tables)):
         raise UsageError(f"{path} holds several datasets; name one of them: {', '.join(choices[:8])}")
     if sidecar.matches(path):
         return sidecar, path
@@ -97,16 +97,15 @@ def _read(reader: ModuleType, path: Path, request: Request, name: str) -> list[C
     clips: list[Clip] = []
     places: list[str] = []
     first_with: dict[str, int] = {}
-    named_by_file: set[int] = set()
+    named_by_file: list[Clip] = []
     for record in reader.read(path, request):
-        if record.row.get("id") in (None, ""):
-            named_by_file.add(len(clips))
+        has_id = record.row.get("id") not in (None, "")
         clips.append(to_clip(record, name))
+        named_by_file += clips[-1:] * (not has_id)
         places.append(record.where)
-    if len({clips[index].id for index in named_by_file}) < len(named_by_file):  # a/1.wav and b/1.wav
-        root = os.path.commonpath([os.path.dirname(clips[index].audio or "") for index in named_by_file])
-        for clip in (clips[index] for index in named_by_file):
-            clip.id = f"{os.path.relpath(os.path.dirname(clip.audio or ''), root)}/{clip.id}".removeprefix("./")
+    names = told_apart([(clip.audio or "", clip.id) for clip in named_by_file])
+    for clip, told in zip(named_by_file, names, strict=True):
+        clip.id = told
     for index, clip in enumerate(clips):
         if (first := first_with.setdefault(clip.id, index)) != index:
             raise PerturbError(f"{places[index]}: duplicate id {clip.id!r}, first seen at {places[first]}")
@@ -153,6 +152,8 @@ def load_dataset(
     clips = clips[:limit]
     for clip in clips:
         clip.language = selection.get("language") or clip.language
+        if not clip.lang.isalpha():
+            raise PerturbError(f"{address}: {clip.language!r} is no language code; give one with --language")
     if speakers := selection.get("speakers"):
         _join_speakers(clips, speakers)
     dataset = Dataset(name, path, clips, described, path if reader is tables and path.suffix == ".jsonl" else None)

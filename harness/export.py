@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.audio import encode, read_audio
 from harness.clips import Clip, write_manifest
-from harness.console import count_reasons, report_skips, warn
+from harness.console import report_skips, warn, with_reasons
 from harness.datasets import Dataset, with_durations
 from harness.errors import PerturbError, UsageError
 from harness.files import (
@@ -44,9 +44,7 @@ class Written(os.PathLike[str]):
             splits.setdefault(clip.split, []).append(clip)
         lines = [f"{self.path}: {_size(self.clips)}; {len(self.skipped)} left out"]
         lines += [f"  {name}: {_size(clips)}" for name, clips in splits.items() if len(splits) > 1]
-        return "\n".join(
-            lines + [f"{count:8}  {reason}" for reason, count in count_reasons(self.skipped.values()).items()]
-        )
+        return with_reasons(lines, self.skipped)
 
 
 def _size(clips: list[Clip]) -> str:
@@ -150,6 +148,8 @@ def _to_audiofolder(dataset: Dataset, output: StrPath, jobs: int | None) -> tupl
             clips.append(replace(clip, audio=None, offset=None, audio_channel=None, duration=outcome.value["duration"]))
             row = clips[-1].to_row(folder)
             del row["audio"]
+            if "file_name" in row:
+                row["source_name"] = row.pop("file_name")  # a name that ends in file_name would be taken for audio
             rows.append({"file_name": outcome.value["file_name"]} | row)
         write_metadata(folder, rows)
         write_skips_beside(folder / ".clips", skipped)

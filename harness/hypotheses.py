@@ -1,29 +1,24 @@
-"""Hypothesis files, perturb's own and other people's, and their join to a dataset."""
+"""Hypothesis files, perturb's own and other people's."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import orjson
 
-from harness.clips import Clip
-from harness.console import count_reasons
 from harness.datasets import Dataset, load_dataset
-from harness.donors import own_part, without_donors
+from harness.donors import own_part
 from harness.errors import PerturbError, UsageError
 from harness.files import Paths, Row, StrPath, as_paths, check_output, read_json, read_lines
-from harness.normalize import normalize
-from harness.readers.columns import find_columns
-from harness.readers.records import audio_stem, checked_text
-from harness.readers.tables import TABLE_SUFFIXES, read_named_rows, table_suffix
+from harness.readers.columns import ALIASES, find_columns, plain_name
+from harness.readers.records import checked_text, id_from_audio, seconds, told_apart
+from harness.readers.tables import read_named_rows, read_rows, table_suffix, tables_in
 from harness.selection import Selection
 
-MISSING = "no hypothesis"
-
-_BY_ROW_NUMBER = re.compile(r"sample_\d+")
-_NOT_HYPOTHESES = re.compile(r"(.*\.)?skipped\.jsonl|manifest\.jsonl")
+_ONLY_REFERENCES = ("reference", "ref")
 
 
 class Hypothesis(NamedTuple):
@@ -31,6 +26,8 @@ class Hypothesis(NamedTuple):
     audio_sha256: str | None = None
     reference: str | None = None
     attended: list[list[int]] | None = None  # the reference's characters that the decoder could attend to
+    folder: str | None = None  # of the audio file that the row names
+    offset: float | None = None
 
 
 @dataclass
@@ -41,11 +38,17 @@ class System:
     revision: str | None = None
     decoding: Row | None = None
     hypotheses: dict[str, Hypothesis] = field(default_factory=dict, repr=False)
+    unread_column: str | None = None  # of sentences, in a table that does not say which column is the hypothesis
 
     @property
     def model(self) -> str:
         """The name that stays the same across datasets; a leaderboard file's name holds the dataset too."""
         return re.sub(r"^MODEL_(.+)_DATASET_.*", r"\1", self.name)
+
+    @property
+    def plain_name(self) -> str:
+        """Without the file's name, which tells the same model's settings apart."""
+        return self.name.partition(" [")[0]
 
     @property
     def translates(self) -> bool:
@@ -55,18 +58,30 @@ class System:
         return {"revision": self.revision, "decoding": self.decoding}
 
 
-def _is_other_output(path: Path) -> bool:
-    """Whether a file in a folder of hypotheses is a report, or something else that perturb wrote there."""
-    with path.open("rb") as file:
-        return bool(_NOT_HYPOTHESES.fullmatch(path.name)) or b'"format": "perturb.' in file.read(40)
+def _hypothesis_columns(path: Path) -> dict[str, str] | None:
+    """Where the table has a reference beside its hypotheses, which column is which; else None."""
+    headers = list(next(read_rows(path, {}), ("", {}))[1])
+    if "hypothesis" in find_columns(headers, {}).values():
+        return {}
+    references = [header for header in headers if plain_name(header) in _ONLY_REFERENCES]
+    others = [each for each in headers if plain_name(each) in (*ALIASES["text"].split(), "output")]
+    others = [each for each in others if each not in references]
+    return {"text": references[0], "hypothesis": others[0]} if references and len(others) == 1 else None
 
 
-def hypothesis_files(paths: Paths) -> list[Path]:
+def hypothesis_files(paths: Paths, datasets: Iterable[Path] = ()) -> list[Path]:
+    """A folder may also hold reports, and the references of one of `datasets`."""
     files: list[Path] = []
+    references = {path.resolve() for path in datasets}
     for path in map(Path, as_paths(paths)):
         if path.is_dir():
-            inside = [file for file in sorted(path.glob("[!.]*")) if table_suffix(file) in TABLE_SUFFIXES]
-            if not (inside := [file for file in inside if not _is_other_output(file)]):
+            inside = [
+                file
+                for file in tables_in(path)
+                if file.name != "manifest.jsonl"
+                and (file.resolve() not in references or _hypothesis_columns(file) is not None)
+            ]
+            if not inside:
                 raise PerturbError(f"{path} holds no hypothesis files")
             files += inside
         elif path.is_file():
@@ -97,7 +112,11 @@ def _rows(path: Path) -> Iterator[tuple[str, Row]]:
             yield f"{path}, id {key!r}", {"id": key, "text": text}
         return
     chunks: dict[str, dict[int, Row]] = {}
-    for where, row in read_named_rows(path, {}):
+    columns = _hypothesis_columns(path)
+    if columns is None and (named := set(map(plain_name, next(read_rows(path, {}), ("", {}))[1]))):
+        if named & {*_ONLY_REFERENCES}:
+            raise PerturbError(f"{path} has references, but no column of hypotheses; name that one `hypothesis`")
+    for where, row in read_named_rows(path, columns or {}):
         if "parent_id" in row and "chunk_index" in row:
             if chunks.setdefault(row["parent_id"], {}).setdefault(int(row["chunk_index"]), row) is not row:
                 raise PerturbError(f"{where}: duplicate chunk {row['chunk_index']} of {row['parent_id']!r}")
@@ -108,15 +127,29 @@ def _rows(path: Path) -> Iterator[tuple[str, Row]]:
         yield f"{path}, parent {key!r}", {"id": key, "hypothesis": text, "text": next(iter(rows.values())).get("text")}
 
 
+def _keyed_rows(path: Path) -> Iterator[tuple[str, str, Row]]:
+    """A row without an id gets the one that a dataset's reader would give its audio."""
+    by_file: dict[tuple[str, str], list[tuple[str, Row]]] = {}
+    for where, row in _rows(path):
+        if row.get("id") in (None, "") and (audio := str(row.get("audio") or "").strip().replace("\\", "/")):
+            row["offset"] = seconds(row.get("offset"), "offset", where)
+            row["audio"] = audio
+            by_file.setdefault((audio, id_from_audio(audio, row["offset"])), []).append((where, row))
+        else:
+            yield where, str("" if row.get("id") is None else row["id"]).strip(), row
+    for key, rows in zip(told_apart(list(by_file)), by_file.values(), strict=True):
+        yield from ((where, key, row) for where, row in rows)
+
+
+def _unread_column(row: Row) -> str | None:
+    unknown = (name for name in row if name not in (*ALIASES, "model", "revision", "original_text", "normalized_text"))
+    return next((name for name in unknown if isinstance(row[name], str) and " " in row[name].strip()), None)
+
+
 def _read_file(path: Path) -> list[System]:
     systems: dict[tuple[str, str | None, bytes], System] = {}
     stem = path.name.removesuffix(".gz").rpartition(".")[0] or path.name
-    for where, row in _rows(path):
-        key = (
-            str(row["id"]).strip()
-            if row.get("id") not in (None, "")
-            else audio_stem(str(row.get("audio") or "").strip())
-        )
+    for where, key, row in _keyed_rows(path):
         column = "hypothesis" if "hypothesis" in row else "text"
         if not key or column not in row:
             raise PerturbError(f"{where}: a hypothesis needs an id and a text")
@@ -131,8 +164,15 @@ def _read_file(path: Path) -> list[System]:
         if (text := checked_text(row[column], "the hypothesis", where)) is not None:
             reference = checked_text(row.get("text"), "text", where) if column == "hypothesis" else None
             system.hypotheses[key] = Hypothesis(
-                text, row.get("audio_sha256"), reference, (row.get("attended") or {}).get("chars")
+                text,
+                row.get("audio_sha256"),
+                reference,
+                (row.get("attended") or {}).get("chars"),
+                posixpath.basename(posixpath.dirname(str(row.get("audio") or ""))) or None,
+                row.get("offset"),
             )
+        if column == "text" and not system.unread_column:
+            system.unread_column = _unread_column(row)
     if not systems:
         raise PerturbError(f"{path} holds no hypotheses")
     return list(systems.values())
@@ -143,7 +183,7 @@ def load_systems(paths: Paths) -> list[System]:
     systems: dict[str, System] = {}
     for path in hypothesis_files(paths):
         for system in _read_file(path):
-            twins = (each for each in systems.values() if each.name.split(" [")[0] == system.name)
+            twins = (each for each in systems.values() if each.plain_name == system.name)
             twin = next((each for each in twins if each.describe() == system.describe()), None)
             if twin is None:
                 while system.name in systems:
@@ -161,55 +201,9 @@ def load_systems(paths: Paths) -> list[System]:
 def load_inputs(
     data: StrPath, hyps: Paths, output: StrPath | None, selection: Selection
 ) -> tuple[Dataset, list[System]]:
-    dataset, files = load_dataset(data, **selection), hypothesis_files(hyps)
+    dataset = load_dataset(data, **selection)
+    files = hypothesis_files(hyps, [dataset.path])
     check_output(output, dataset.path, *files)
     if any("own_chars" in clip.extra for clip in dataset.clips):
         dataset = dataset.with_clips([own_part(clip) for clip in dataset.clips])
     return dataset, load_systems(files)
-
-
-@dataclass(frozen=True)
-class Joined:
-    """A system's raw text for each clip that has one, and the reason for each clip that does not."""
-
-    system: System
-    texts: dict[str, str]
-    missing: dict[str, str]
-
-
-def _agree(clip: Clip, reference: str | None) -> bool:
-    own = clip.extra.get("original_text", clip.text)
-    return (
-        reference is not None
-        and own is not None
-        and (reference == own or normalize(reference, clip.lang) == normalize(own, clip.lang))
-    )
-
-
-def join(clips: list[Clip], system: System, *, allow_missing: bool = False) -> Joined:
-    texts, missing = {}, {}
-    for row_number, clip in enumerate(clips):
-        # A variant has its parent's reference, so there the same reference is no sign of the same audio.
-        by_order = clip.id if clip.parent else f"sample_{row_number}"
-        names = (clip.id, audio_stem(clip.id), audio_stem(clip.audio or ""), by_order)
-        key = next((name for name in names if name in system.hypotheses), None)
-        # A file name or a row number is a guess at the clip, and a guess must be confirmed.
-        if key is None or (key == names[2] != names[1] and clip.offset is not None):
-            missing[clip.id] = MISSING
-            continue
-        hypothesis = system.hypotheses[key]
-        if clip.audio_sha256 and hypothesis.audio_sha256 not in (None, clip.audio_sha256):
-            raise PerturbError(
-                f"{system.name} transcribed other audio for {clip.id!r} than the manifest has; transcribe it again"
-            )
-        if _BY_ROW_NUMBER.fullmatch(key) and not hypothesis.audio_sha256 and not _agree(clip, hypothesis.reference):
-            if hypothesis.reference is not None or key != clip.id:
-                missing[clip.id] = "its sample_N row has another reference"
-                continue
-        texts[clip.id] = hypothesis.text if system.translates else without_donors(clip, hypothesis.text)
-    if missing and (not texts or not allow_missing):
-        reasons = "; ".join(f"{count}: {reason}" for reason, count in count_reasons(missing.values()).items())
-        advice = "--allow-missing uses the rest" if texts else "is this the right file?"
-        lacking = f"{len(missing)} of {len(clips)} clips, such as {next(iter(missing))!r}"
-        raise PerturbError(f"{system.name} lacks {lacking} ({reasons}); {advice}")
-    return Joined(system, texts, missing)

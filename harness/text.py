@@ -22,7 +22,12 @@ _TOKEN = regex.compile(
 )
 _LANGUAGE_CODES = {
     name: code
-    for code, names in {"en": "english eng", "de": "german deu", "fr": "french fra", "es": "spanish spa"}.items()
+    for code, names in {
+        "en": "english eng",
+        "de": "german deutsch deu",
+        "fr": "french français fra",
+        "es": "spanish español spa",
+    }.items()
     for name in names.split()
 }
 _WORD = regex.compile(r"\S+")
@@ -62,6 +67,14 @@ def token_range(tokens: Sequence[Stretch], start: int, end: int) -> range:
     return range(first, max(first, bisect_left(tokens, end, key=attrgetter("start"))))
 
 
+def matching_places(left: Sequence[str], right: Sequence[str]) -> list[tuple[int, int]]:
+    """Where the words of a longest common subsequence stand, on each side."""
+    from rapidfuzz.distance import LCSseq
+
+    blocks = LCSseq.editops(left, right).as_matching_blocks()
+    return [(block.a + offset, block.b + offset) for block in blocks for offset in range(block.size)]
+
+
 def word_spans(text: str) -> list[tuple[int, int]]:
     """Character spans of the whitespace-separated words, which word positions count."""
     return [match.span() for match in _WORD.finditer(text)]
@@ -74,6 +87,6 @@ def word_positions(text: str, start: int, end: int) -> list[int]:
 
 @lru_cache(maxsize=256)
 def base_language(tag: str | None) -> str:
-    """'en' for 'en-US', 'en_us', 'English' or no tag at all."""
-    code = regex.split(r"[-_ ]", (tag or "en").lower())[0]
-    return _LANGUAGE_CODES.get(code, code)
+    """'en' for 'en-US', 'en_us', 'British English' or no tag at all."""
+    words = regex.findall(r"[^\W_]+", (tag or "en").lower()) or [""]
+    return next((_LANGUAGE_CODES[word] for word in words if word in _LANGUAGE_CODES), words[0])

@@ -7,7 +7,7 @@ from functools import partial
 
 from harness.audio import read_audio
 from harness.clips import Clip
-from harness.console import count_reasons
+from harness.console import with_reasons
 from harness.errors import Mishap, Skip
 from harness.files import Row, file_state, fingerprint
 from harness.recognizers.protocol import Recognizer, Utterance
@@ -31,9 +31,7 @@ class Transcripts:
             f"{self.model}: {len(self.rows)} clips ({self.cache_hits} from the cache), {len(self.skipped)} skipped; "
             f"{self.audio_seconds:.0f} s of audio took the workers {self.model_seconds:.0f} s when first run"
         )
-        return "\n".join(
-            [head, *(f"{count:8}  {reason}" for reason, count in count_reasons(self.skipped.values()).items())]
-        )
+        return with_reasons([head], self.skipped)
 
 
 def _identify(clip: Clip) -> Row:

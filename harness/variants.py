@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from harness.audio import Audio, encode
 from harness.clips import Clip, Target
-from harness.console import count_reasons, report_skips
+from harness.console import count_reasons, report_skips, with_reasons
 from harness.datasets import Dataset
 from harness.errors import NothingUsable, PerturbError, Skip, UsageError
 from harness.files import (
@@ -67,10 +67,8 @@ class Variant(os.PathLike[str]):
 
     def __str__(self) -> str:
         targets = sum(len(row.get("targets", ())) for row in self.rows)
-        lines = [f"{self.path}: {len(self.rows)} clips with {targets} targets; {len(self.skipped)} skipped"]
-        return "\n".join(
-            lines + [f"{count:8}  {reason}" for reason, count in count_reasons(self.skipped.values()).items()]
-        )
+        head = f"{self.path}: {len(self.rows)} clips with {targets} targets; {len(self.skipped)} skipped"
+        return with_reasons([head], self.skipped)
 
 
 @contextmanager
@@ -141,6 +139,11 @@ def finish_folder(
     return Variant(folder, rows, skipped)
 
 
+def describe_source(dataset: Dataset, folder: Path) -> Row:
+    path = os.path.relpath(dataset.path, folder)
+    return {"name": dataset.name, "manifest_sha256": dataset.sha256, "selection": dataset.selection, "path": path}
+
+
 def _make(perturb: Perturbation, folder: Path, planned: tuple[Clip, Any]) -> list[Row]:
     clip, plan = planned
     source, changes = perturb(clip, plan)
@@ -206,7 +209,6 @@ def write_variant(
         outcomes.update(zip((clip.id for clip in clips), results, strict=True))
         rows = [entry["row"] for clip in dataset.clips for entry in outcomes[clip.id].value or ()]
         skipped = {clip.id: reason for clip in dataset.clips if (reason := outcomes[clip.id].reason)}
-        source: Row = {"name": dataset.name, "manifest_sha256": dataset.sha256, "selection": dataset.selection}
-        source["path"] = os.path.relpath(dataset.path, folder)
+        source = describe_source(dataset, folder)
         replayable = {"clips": rows} if rows and rows[0]["steps"][-1]["op"] in ("mask", "trim", "splice") else {}
         return finish_folder(folder, rows, skipped, recipe | {"source": source} | replayable, routine)

@@ -16,7 +16,7 @@ from harness import stats
 from harness.clips import Clip
 from harness.errors import PerturbError, UsageError
 from harness.files import Row
-from harness.hypotheses import Joined
+from harness.joining import Joined
 from harness.normalize import normalize
 from harness.readers.records import known
 from harness.report import accounting

@@ -4,14 +4,15 @@ from collections import Counter
 from dataclasses import replace
 
 from harness import stats
-from harness.clips import Clip, Target, is_masked, moved_target, targets_to_judge
+from harness.clips import Clip, Target, is_applied, is_masked, moved_target, targets_to_judge
 from harness.contrasts import Trial
 from harness.datasets import Dataset
 from harness.errors import PerturbError
 from harness.files import Row
-from harness.hypotheses import Hypothesis, Joined, System, join
+from harness.hypotheses import Hypothesis, System
+from harness.joining import Joined, join
 from harness.report import accounting
-from probes.corrections.apply import CONFIRMED, both_readings, is_applied
+from probes.corrections.apply import CONFIRMED, both_readings
 from probes.corrections.consensus import carried
 from probes.corrections.verdict import CORRECTION, NEITHER, REFERENCE, is_usable, side_taken
 from probes.judged import NOT_JUDGED, rate_of, slices, target_rows, trials_of
@@ -41,9 +42,7 @@ def corrected_clips(dataset: Dataset) -> list[Clip]:
 
 def _seat(system: System, correction: Target) -> str | None:
     """The system's name on the panel that found this correction."""
-    return next(
-        (name for name in correction.get("votes", ()) if name in (system.model, system.name.split(" [")[0])), None
-    )
+    return next((name for name in correction.get("votes", ()) if name in (system.model, system.plain_name)), None)
 
 
 def _counts_for(system: System, clip: Clip, correction: Target) -> bool:
@@ -81,10 +80,8 @@ def _judge_translation(clip: Clip, correction: Target, translation: str, survivo
     return follows[0] if len(follows) == 1 and translation.strip() else NEITHER
 
 
-def _as_attended(clip: Clip, correction: Target, windows: list[list[int]] | None) -> tuple[Clip, Target]:
+def _as_attended(clip: Clip, correction: Target, windows: list[list[int]]) -> tuple[Clip, Target]:
     """Only the words that the decoder could attend to."""
-    if not windows:
-        return clip, correction
     start, end = min(left for left, _ in windows), max(right for _, right in windows)
     start, end = min(start, correction["chars"][0]), max(end, correction["chars"][1])
     text = clip.reference()[start:end]
@@ -96,7 +93,7 @@ def _verdict(clip: Clip, correction: Target, joined: Joined, survivors: Survivor
         return _judge_translation(clip, correction, joined.texts[clip.id], survivors)
     attended = joined.system.hypotheses.get(clip.id, Hypothesis("")).attended
     whole = judge_correction(clip, correction, joined.texts[clip.id])
-    if whole != NEITHER or "donor_words" in clip.extra:
+    if whole != NEITHER or not attended or "donor_words" in clip.extra:
         return whole
     return judge_correction(*_as_attended(clip, correction, attended), joined.texts[clip.id])
 
@@ -110,9 +107,10 @@ def _rate(rows: list[Row]) -> Row:
 
 
 def summarize(
-    clips: list[Clip], system: System, clustering: stats.Clustering, survivors: Survivors, *, allow_missing: bool
+    dataset: Dataset, system: System, clustering: stats.Clustering, survivors: Survivors, *, allow_missing: bool
 ) -> Row:
-    joined = join(clips, system, allow_missing=allow_missing)
+    clips = corrected_clips(dataset)
+    joined = join(clips, system, allow_missing=allow_missing, among=dataset.clips)
     rows, checked, on_panel = [], False, False
     for clip in clips:
         corrections = audible_corrections(clip)
@@ -128,6 +126,7 @@ def summarize(
                     if row["correction"]
                     else "unspoken"
                 )
+                row["found_by"] = "panel" if "votes" in correction else "people"
                 rows.append(row | {"verdict": _verdict(clip, correction, joined, survivors)})
     counted = [row for row in rows if row["status"] == CONFIRMED or not checked]
     return (
@@ -146,8 +145,15 @@ def summarize(
 
 
 def trials(rows: list[Row]) -> list[Trial]:
-    """Only confirmed corrections feed a contrast: a panel can mishear."""
-    return trials_of(_decided([row for row in rows if row["status"] == CONFIRMED]), REFERENCE, lambda row: row["edit"])
+    """Only confirmed corrections feed a contrast: a panel can mishear.
+
+    A panel finds only the errors that models can hear, and people find the hard ones too, so the two never compare.
+    """
+    return trials_of(
+        _decided([row for row in rows if row["status"] == CONFIRMED]),
+        REFERENCE,
+        lambda row: (row["edit"], row["found_by"]),
+    )
 
 
 def ranking(models: dict[str, Row]) -> list[Row]:

@@ -25,6 +25,7 @@ class Family:
     grammar_at_end: bool = False  # before punctuation, a title is a noun
     titles: bool = False
     numbers: bool = False
+    beside_number: bool = False
 
 
 class Form(NamedTuple):

@@ -90,7 +90,8 @@ def counted(rows: list[Row]) -> list[Row]:
     """Confirmed corrections only, once any has been checked; spellings only of pairs that go both ways."""
     if rows and "pair" in rows[0]:
         return switching.comparable(rows)
-    return [row for row in rows if row.get("status") == CONFIRMED or not any(each.get("checked_by") for each in rows)]
+    checked = any(row.get("checked_by") for row in rows)
+    return [row for row in rows if row.get("status") == CONFIRMED or not checked]
 
 
 def _mean(rows: list[Row]) -> Row:

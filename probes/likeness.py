@@ -28,6 +28,8 @@ _ENDINGS = {
 _INSIDE_NUMBERS = frozenset(
     "a an and the of to point o'clock half dollar dollars cents pound pounds pence euro euros".split()
 )
+_CURRENCIES = frozenset({"dollar", "pound", "euro"})
+_NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
 _SOUND_ALIKE = [
     {*group.split()}
     for group in (
@@ -67,6 +69,13 @@ def _values(wording: Wording) -> set[str]:
     return {" ".join(values) for values in islice(product(*numbers), 256)}
 
 
+def _negates(left: Wording, right: Wording) -> bool:
+    """However alike they sound, "can't" is no spelling of "can", nor "illegal" of "legal"."""
+    negated, plain = "".join(left), "".join(right)
+    has_prefix = len(plain) > 3 and negated.endswith(plain) and negated.removesuffix(plain) in _NEGATING_PREFIXES
+    return has_prefix or negated in (plain + "n't", plain + "'t", plain + "not")
+
+
 def _aloud(key: str, language: str) -> list[str]:
     values = number_values(key)
     return readings(values[-1], language)[0].split() if values else [key]
@@ -95,8 +104,9 @@ def alike(left: Wording, right: Wording, language: str) -> bool:
         return True
     has_numbers = [any(word[0] == NUMBER_MARK for word in wording) for wording in (left, right)]
     if all(has_numbers):
-        return not _values(left).isdisjoint(_values(right))
-    if len(left) + len(right) > 4:
+        currencies = [_CURRENCIES.intersection(word.removesuffix("s") for word in each) for each in (left, right)]
+        return not _values(left).isdisjoint(_values(right)) and (not all(currencies) or currencies[0] == currencies[1])
+    if len(left) + len(right) > 4 or _negates(left, right) or _negates(right, left):
         return False
     letters = ["".join(wording) for wording in (left, right)]
     # Nobody knows how an unknown word, mostly a name, is spelled.

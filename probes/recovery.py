@@ -10,12 +10,13 @@ from harness.datasets import Dataset
 from harness.donors import without_donors
 from harness.errors import PerturbError
 from harness.files import Row
-from harness.hypotheses import System, join
+from harness.hypotheses import System
+from harness.joining import join
 from harness.numbers import Number, find_numbers
 from harness.report import accounting
 from harness.text import token_range
 from probes.judged import NOT_JUDGED, rate_of, slices, target_rows, trials_of
-from probes.slots import Slot, Unit, find_slots, number_at, units_of
+from probes.slots import Slot, Unit, find_slots, number_at, spelled_at, spells_around, units_of
 from probes.translation import Survivors
 
 MATCHING = "raw text; numbers compared by value"
@@ -40,22 +41,37 @@ def _number_of(target: Target, reference: list[Unit], language: str) -> Number |
     return next(filter(None, inside), None) or next(iter(find_numbers(target["text"], language, vague=True)), None)
 
 
-def _match(slot: Slot, target: Target, number: Number | None, taken: set[int], language: str) -> bool:
+def _written_at(slot: Slot, position: int, number: Number, clip: Clip, hypothesis: str) -> range | None:
+    """The units that the number takes up; none, where another target may be part of the same numeral."""
+    unit = slot.units[position]
+    if (found := number_at(slot, position, number)) is not None:
+        return found
+    if number.in_digits:
+        return range(position, position + 1) if spelled_at(number, hypothesis, unit.start, clip.lang) else None
+    if unit.number and unit.number.in_digits and spells_around(unit.number, clip.reference(), number, clip.lang):
+        return range(position, position)
+    return None
+
+
+def _words_at(slot: Slot, position: int, target: Target, language: str) -> range | None:
+    def letters(units: list[Unit]) -> str:
+        return "".join(unit.key for unit in units).removesuffix("'s")
+
+    wanted = letters(units_of(target["text"], language))
+    ends = range(position + 1, min(len(slot.units), position + len(wanted)) + 1)
+    return next((range(position, end) for end in ends if letters(slot.units[position:end]) == wanted), None)
+
+
+def _match(slot: Slot, target: Target, number: Number | None, taken: set[int], clip: Clip, hypothesis: str) -> bool:
     """Whether the slot writes the target. `taken` holds the characters that earlier targets have claimed."""
-    words = "".join(unit.key for unit in units_of(target["text"], language)).removesuffix("'s")
     for position in slot.near:
         if position >= len(slot.units) or (taken and slot.units[position].start <= max(taken)):
             continue
-        if number:
-            found = number_at(slot.units, position, number, shared=slot.shared)
-        else:
-            ends = range(position + 1, min(len(slot.units), position + len(words)) + 1)
-            spelled = (
-                end
-                for end in ends
-                if "".join(unit.key for unit in slot.units[position:end]).removesuffix("'s") == words
-            )
-            found = range(position, end) if (end := next(spelled, None)) else None
+        found = (
+            _written_at(slot, position, number, clip, hypothesis)
+            if number
+            else _words_at(slot, position, target, clip.lang)
+        )
         if found is not None:
             taken.update(slot.units[index].start for index in found)
             return True
@@ -69,7 +85,7 @@ def judge_clip(clip: Clip, hypothesis: str) -> list[Row]:
     slots = find_slots(reference, [target["chars"] for target in targets], units_of(hypothesis, clip.lang))
     taken: set[int] = set()
     numbers = [_number_of(target, reference, clip.lang) for target in targets]
-    recovered = [_match(*judged, taken, clip.lang) for judged in zip(slots, targets, numbers, strict=True)]
+    recovered = [_match(*judged, taken, clip, hypothesis) for judged in zip(slots, targets, numbers, strict=True)]
     rows = []
     for target, slot, number, is_recovered in zip(targets, slots, numbers, recovered, strict=True):
         near = [
@@ -84,9 +100,7 @@ def judge_clip(clip: Clip, hypothesis: str) -> list[Row]:
         rows.append(
             {
                 "kind": target.get("number") or target.get("entity") or target["kind"],
-                "value": " ".join(min(number.values, key=lambda value: (len(value), value)))
-                if number
-                else target["text"].lower(),
+                "value": number.label if number else target["text"].lower(),
                 "guessability": target.get("guessability"),
                 "verdict": verdict,
                 "written": hypothesis[near[0].start : near[-1].end] if near else "",

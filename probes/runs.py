@@ -7,7 +7,8 @@ from harness.contrasts import Trial, contrast
 from harness.datasets import Dataset
 from harness.errors import PerturbError
 from harness.files import Row, StrPath
-from harness.hypotheses import System, join
+from harness.hypotheses import System
+from harness.joining import join
 from harness.report import Report, accounting, describe_dataset, new_report
 from harness.stats import cluster_clips
 from probes import disagreement, recovery, switching
@@ -49,10 +50,10 @@ def recovery_report(inputs: Inputs, phrases: StrPath | None = None, *, allow_mis
 
 
 def disagreement_report(inputs: Inputs, phrases: StrPath | None = None, *, allow_missing: bool) -> Report:
-    clips, clustering = disagreement.corrected_clips(inputs.dataset), cluster_clips(inputs.dataset.clips)
+    clustering = cluster_clips(inputs.dataset.clips)
     models = {
         system.name: disagreement.summarize(
-            clips, system, clustering, Survivors.read(phrases), allow_missing=allow_missing
+            inputs.dataset, system, clustering, Survivors.read(phrases), allow_missing=allow_missing
         )
         for system in inputs.systems
     }

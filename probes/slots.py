@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import product
 
 from anyascii import anyascii
-from rapidfuzz.distance import LCSseq
 
-from harness.numbers import Number, numbers_in
-from harness.text import token_range, tokenize
+from harness.numbers import Number, numbers_in, reads_as
+from harness.text import matching_places, token_keys, token_range, tokenize
 
 _SLACK = 2  # words by which a target may stand off its place, where the words around it are misheard
 _MOST_NUMBERS_JOINED = 4
+_LONGEST_READING = 12  # words
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def units_of(text: str, language: str) -> list[Unit]:
 class Slot:
     units: list[Unit]  # what the hypothesis has between the words on either side
     near: range  # the places among them that are the target's own
-    shared: bool  # with another target
+    numbers: list[Number]  # what the reference has there
 
 
 def find_slots(reference: list[Unit], spans: Sequence[Sequence[int]], hypothesis: list[Unit]) -> list[Slot]:
@@ -48,7 +48,7 @@ def find_slots(reference: list[Unit], spans: Sequence[Sequence[int]], hypothesis
     places = [token_range(reference, *span) for span in spans]
     masked = {index for place in places for index in place}
     context = [index for index in range(len(reference)) if index not in masked]
-    anchors = _anchors([reference[index].key for index in context], [unit.key for unit in hypothesis])
+    anchors = matching_places([reference[index].key for index in context], [unit.key for unit in hypothesis])
     pairs = [(-1, -1), *((context[left], right) for left, right in anchors), (len(reference), len(hypothesis))]
     slots = []
     for place in places:
@@ -60,31 +60,27 @@ def find_slots(reference: list[Unit], spans: Sequence[Sequence[int]], hypothesis
         if max(offsets) - min(offsets) > 3 * _SLACK:  # words are lost or made up wholesale: go by the surer side
             sure = offsets[0] if place.start - before[0] <= after[0] - place.stop + 1 else offsets[1]
             near = range(max(0, sure - _SLACK), sure + _SLACK + 1)
-        room = sum(len(unit.number.parts) for unit in reference[before[0] + 1 : after[0]] if unit.number)
-        written = [index for index, unit in enumerate(units) if unit.number]
-        if 0 < room < len(written):  # a model that counts away in the silence gets one guess
-            near = range(near.start, min(near.stop, written[0] + 1))
-        slots.append(Slot(units, near, sum(before[0] < other.start < after[0] for other in places) > 1))
+        numbers = [unit.number for unit in reference[before[0] + 1 : after[0]] if unit.number]
+        written = {
+            index: len(unit.number.parts) if unit.number.kind in ("code", "range") else 1
+            for index, unit in enumerate(units)
+            if unit.number and not (unit.number.vague and unit.number.kind == "ordinal")  # "First, ..."
+        }
+        if 0 < sum(len(number.parts) for number in numbers) < sum(written.values()):
+            near = range(near.start, min(near.stop, min(written) + 1))  # to count away in the silence is one guess
+        slots.append(Slot(units, near, numbers))
     return slots
 
 
-def _anchors(reference: list[str], hypothesis: list[str]) -> list[tuple[int, int]]:
-    blocks = LCSseq.editops(reference, hypothesis).as_matching_blocks()
-    return [(block.a + offset, block.b + offset) for block in blocks for offset in range(block.size)]
-
-
-def number_at(units: list[Unit], position: int, target: Number, *, shared: bool) -> range | None:
+def number_at(slot: Slot, position: int, target: Number) -> range | None:
     """The units from `position` on that write the target's value, if they do."""
-    first = units[position].number
+    units, first = slot.units, slot.units[position].number
     if first is None:
         return None
     # "25-30" writes both numbers of "twenty five to thirty".
-    if (
-        shared
-        and len(target.parts) < len(first.parts)
-        and any(value[0] in first.parts for value in target.values if len(value) == 1)
-    ):
-        return range(position, position)
+    if target in slot.numbers and 1 < len(slot.numbers) == len(first.parts):
+        if (first.parts[slot.numbers.index(target)],) in target.values:
+            return range(position, position)
     numbers: list[Number] = []
     for end, unit in enumerate(units[position : position + 2 * _MOST_NUMBERS_JOINED], start=position + 1):
         if unit.number and len(numbers) < min(len(target.parts), _MOST_NUMBERS_JOINED):
@@ -93,3 +89,25 @@ def number_at(units: list[Unit], position: int, target: Number, *, shared: bool)
             if any(sum(values, ()) in target.values for values in product(*(number.values for number in numbers))):
                 return range(position, end)
     return None
+
+
+def spelled_at(numeral: Number, text: str, start: int, language: str) -> bool:
+    """Whether the words from the character `start` on read the numeral out, as "half past ten" does "10:30"."""
+    rest, words = text[start:], list[str]()
+    for unit in units_of(rest, language)[:_LONGEST_READING]:
+        words += token_keys(rest[unit.start : unit.end])
+        if words != ["oh"] and reads_as(numeral.text, words, language):
+            return True
+    return False
+
+
+def spells_around(numeral: Number, text: str, target: Number, language: str) -> bool:
+    """Whether the target lies in words that read the numeral out, as "fifty" does in "fifty cents" for "$0.50"."""
+    units = units_of(text, language)
+    place = token_range(units, target.start, target.end)
+    return any(
+        reads_as(numeral.text, token_keys(text[first.start : last.end]), language)
+        for first in units[max(0, place.start - _LONGEST_READING // 2) : place.start + 1]
+        for last in units[place.stop - 1 : place.stop + _LONGEST_READING // 2]
+        if first is not last
+    )

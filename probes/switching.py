@@ -1,21 +1,20 @@
 """Where two spellings sound alike, does a model pick the one that the reference has?"""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
-
-from rapidfuzz.distance import LCSseq
+from typing import Any, NamedTuple
 
 from harness import stats
 from harness.clips import Clip, Target, is_masked, text_target
 from harness.contrasts import Trial, contrast
 from harness.errors import PerturbError
 from harness.files import Row, StrPath
-from harness.hypotheses import Joined
+from harness.joining import Joined
 from harness.normalize import normalize
 from harness.numbers import numbers_in
-from harness.text import Token, tokenize
+from harness.text import Token, matching_places, tokenize
 from probes.families import Family, Form, forms_by_first_word, load_families
 from probes.judged import NOT_JUDGED, grouped, slices, target_rows, trials_of
 
@@ -60,9 +59,12 @@ class Spellings:
             at_end = last == len(keys) or bool(text[tokens[last - 1].end : tokens[last].start].strip(" ."))
             if first and keys[first - 1] in family.grammar_after:
                 return True
+            if family.titles and not at_end and not text.islower() and text[tokens[last].start].islower():
+                return True  # "mount the horse": a title stands before a name
             return family.grammar_at_end if at_end else keys[last] in family.grammar_before
 
-        uses = []
+        uses, found = [], numbers_in(text, tokens, language)
+        counted = {index for number in found for index in range(number.first - 1, number.last + 1)}
         for first, key in enumerate(keys):
             sign = next((mark for mark in (key[0], key[-1]) if mark in _SIGNS), key)  # the "%" of "5%"
             for form in forms.get(sign, ()):
@@ -70,18 +72,19 @@ class Spellings:
                 joined = (
                     _JOINED.fullmatch(text, tokens[at - 1].end, tokens[at].start) for at in range(first + 1, last)
                 )
-                if (sign, *keys[first + 1 : last]) == form.keys and all(joined):
+                if (
+                    (sign, *keys[first + 1 : last]) == form.keys
+                    and all(joined)
+                    and (first in counted or not form.family.beside_number)
+                ):
                     uses.append(
                         Use(form.family, form.pair, form.side, range(first, last), by_grammar(form.family, first, last))
                     )
-        for number in numbers_in(text, tokens, language) if numbers else ():
+        for number in found if numbers else ():
             assert numbers
-            value = " ".join(min(number.values, key=lambda value: (len(value), value))) + "th" * (
-                number.kind == "ordinal"
-            )
-            in_words = not re.search(r"\d", number.text)
+            value = number.label + "th" * (number.kind == "ordinal")
             grammar = number.vague and by_grammar(numbers, number.first, number.last)
-            uses.append(Use(numbers, value, int(in_words), range(number.first, number.last), grammar))
+            uses.append(Use(numbers, value, int(not number.in_digits), range(number.first, number.last), grammar))
         return tokens, uses
 
     def targets(self, clip: Clip) -> list[tuple[Target, Use]]:
@@ -113,12 +116,7 @@ class Spellings:
             if each.family is use.family and each.pair == use.pair
         ]
         (left, left_uses), (right, right_uses) = _collapsed(reference, own), _collapsed(tokens, candidates)
-        blocks = LCSseq.editops(left, right).as_matching_blocks()
-        pairs = [
-            (-1, -1),
-            *((block.a + k, block.b + k) for block in blocks for k in range(block.size)),
-            (len(left), len(right)),
-        ]
+        pairs = [(-1, -1), *matching_places(left, right), (len(left), len(right))]
         for before, (a, b), after in zip(pairs, pairs[1:], pairs[2:], strict=False):
             near = max(a - before[0], b - before[1]) <= _SLACK + 1 or max(after[0] - a, after[1] - b) <= _SLACK + 1
             if left_uses.get(a) == use and near:
@@ -224,5 +222,13 @@ def summarize(rows: list[Row]) -> Row:
 
 
 def trials(rows: list[Row]) -> list[Trial]:
-    """Compared spelling by spelling, so that a fixed habit differs from no control."""
-    return trials_of(comparable(rows), FOLLOWED, lambda row: (_stratum(row), row["side"]))
+    """Compared spelling by spelling, so that a fixed habit differs from no control.
+
+    A pair tells no more than its rarer spelling does, so the commoner one weighs as much as that.
+    """
+    uses = trials_of(comparable(rows), FOLLOWED, lambda row: (_stratum(row), row["side"]))
+    counts: Counter[Any] = Counter(use.stratum for use in uses)
+    shares: dict[Any, float] = {
+        (pair, side): min(1.0, counts[pair, 1 - side] / count) for (pair, side), count in counts.items()
+    }
+    return [use._replace(weight=shares[use.stratum]) for use in uses]

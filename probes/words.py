@@ -9,13 +9,31 @@ from anyascii import anyascii
 from harness.normalize import whisper_normalizer
 from harness.numbers import numbers_in
 from harness.numbers.languages import CURRENCY_CODES, LANGUAGES
-from harness.text import tokenize
+from harness.text import token_range, tokenize
 from probes.families import spoken_titles
 
 NUMBER_MARK = "#"
 
-_FILLERS = frozenset(["uh", "um", "uhm", "umm", "hmm", "hm", "mm", "mhm", "mmm", "ehm", "erm", "äh", "ähm", "euh"])
-_TAGS = re.compile(r"<[^>]*>|\[[^\]]*\]")
+_FILLERS = frozenset("uh uhm umm hmm hm mhm mmm ehm erm äh ähm euh".split())
+_ENGLISH_FILLERS = _FILLERS | {"um", "mm", "er"}  # words in other languages
+# Round brackets mostly hold words that are spoken.
+_TAGS = re.compile(
+    r"<[^>]*>|\[[^\]]*\]|[(*](?:applause|laughter|laughs|music|noise|inaudible|beifall|applaudissements|aplausos)[)*]",
+    re.IGNORECASE,
+)
+_ABBREVIATIONS = {
+    "en": {
+        r"\bNo\.(?= ?\d)": "number", r"\b(?:km/h|kph)\b": "kilometers per hour", r"\bmph\b": "miles per hour",
+        r"\bkm\b(?!/)": "kilometers", r"\bkg\b": "kilograms", r"\bcm\b": "centimeters", r"(?<=\d )mm\b": "millimeters",
+        r"\blbs\b": "pounds", r"(?<=\d )ft\b": "feet",
+    },
+    "de": {
+        r"\b[zZ]\. ?B\.": "zum beispiel", r"\b[dD]\. ?h\.": "das heißt", r"\busw\b": "und so weiter",
+        r"\bca\.": "circa", r"\bkm\b": "kilometer", r"\bkg\b": "kilogramm",
+    },
+    "fr": {r"\bM\.(?= [A-ZÉl])": "monsieur", r"\bkm\b": "kilomètres"},
+    "es": {r"\bkm\b": "kilómetros", r"\bEE\. ?UU\b": "estados unidos"},
+}  # fmt: skip
 _SIGNS = re.compile("[$€£¥%°]")
 
 
@@ -33,13 +51,26 @@ def _key(token: str, language: str) -> str:
     return spoken_titles(language).get(plain) or (american if american.isalpha() else plain)
 
 
+@lru_cache
+def _abbreviations(language: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"({pattern})" for pattern in _ABBREVIATIONS.get(language, ["(?!)"])))
+
+
 @lru_cache(maxsize=1 << 12)
 def words_of(text: str, language: str) -> Words:
     """Without fillers and tags such as [laughs]. A sign becomes the word after its number: "$5" is "5 dollars"."""
     text = _TAGS.sub(lambda tag: " " * len(tag[0]), text)
     tokens = tokenize(text)
     symbols = LANGUAGES[language].symbols if language in LANGUAGES else {}
-    words = [[(_key(key, language), (start, end))] * (key not in _FILLERS) for key, start, end in tokens]
+    fillers = _ENGLISH_FILLERS if language == "en" else _FILLERS
+    words = [[(_key(key, language), (start, end))] * (key not in fillers) for key, start, end in tokens]
+    for match in _abbreviations(language).finditer(text):
+        full = list(_ABBREVIATIONS[language].values())[(match.lastindex or 0) - 1]
+        if place := token_range(tokens, *match.span()):
+            words[place.start : place.stop] = [
+                [(word, match.span()) for word in full.split()],
+                *[[]] * (len(place) - 1),
+            ]
     for index, (key, start, end) in enumerate(tokens):
         if key in symbols:
             words[index] = [(word, (start, end)) for word in symbols[key][0].split()]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
 
 from text_to_num import alpha2digit
 
@@ -35,6 +35,15 @@ class Number:
     values: frozenset[Value]  # ... and stands for (18, 72) or for (1872,)
     vague: bool  # a bare "one", "first" or "second"
 
+    @property
+    def in_digits(self) -> bool:
+        return bool(_DIGIT.search(self.text))
+
+    @property
+    def label(self) -> str:
+        """One name for the value, however it is written."""
+        return " ".join(min(self.values, key=lambda value: (len(value), value)))
+
     def equals(self, other: "Number") -> bool:
         return not self.values.isdisjoint(other.values)
 
@@ -63,6 +72,7 @@ def numbers_in(text: str, tokens: list[Token], language: str) -> list[Number]:
         if part is None:
             index += 1
             continue
+        part = _with_half(part, tokens, language)
         if run and (folded := _fold(run[-1], part, tokens, language)):
             run[-1] = folded
         elif run and _continues(text, run[-1], part, tokens, language):
@@ -108,7 +118,7 @@ def _part_at(text: str, tokens: list[Token], index: int, language: str, *, follo
             amounts = [canonical(Decimal(amounts[0]) * LANGUAGES["en"].scales[numeral.scale])]
         return _Part(index, index + 1, tuple(amounts), numeral.kind, in_words=False)
     if _parse_words(key, language):
-        return _longest_phrase(text, tokens, index, language)
+        return None if _ends_percent(tokens, index, language) else _longest_phrase(text, tokens, index, language)
     if key[0] in "ivx" and (roman := roman_value(text[start:end])):
         return _Part(index, index + 1, (str(roman),), "ordinal", in_words=False)
     if follows_number and key in ("o", "oh") and language == "en" and _joined(text, tokens, index + 1):
@@ -116,6 +126,17 @@ def _part_at(text: str, tokens: list[Token], index: int, language: str, *, follo
         if tokens[index + 1].key in ("o", "oh") or (after and len(after.amounts[0]) == 1):
             return _Part(index, index + 1, ("0",), "cardinal", in_words=True)
     return None
+
+
+def _ends_percent(tokens: list[Token], index: int, language: str) -> bool:
+    """The "cent" of "pour cent" is no hundred, unless the number goes on."""
+    pair = " ".join(token.key for token in tokens[max(0, index - 1) : index + 1])
+    goes_on = any(_parse_words(token.key, language) for token in tokens[index + 1 : index + 2])
+    return pair in LANGUAGES[language].symbols["%"] and not goes_on
+
+
+def _is_scale(key: str, language: str) -> bool:
+    return bool((parsed := _parse_words(key, language)) and re.fullmatch("10{2,}", parsed[0]))
 
 
 def _longest_phrase(text: str, tokens: list[Token], first: int, language: str) -> _Part:
@@ -129,12 +150,24 @@ def _longest_phrase(text: str, tokens: list[Token], first: int, language: str) -
             break
         keys.append(key)
     for length in range(len(keys), 0, -1):
-        # "two hundred and three hundred" is two numbers, not 203 and 100.
-        splits_next = "and" in keys[:length] and keys[length : length + 1] == ["hundred"]
+        # "two thousand and three thousand" is two numbers, not 2003 and 1000.
+        splits_next = (
+            length < len(keys)
+            and _is_scale(keys[length], language)
+            and any(key == joiners[0] and _is_scale(before, language) for before, key in pairwise(keys[:length]))
+        )
         if not splits_next and keys[length - 1] not in joiners:
             if parsed := _parse_words(" ".join(keys[:length]), language):
                 return _Part(first, first + length, (parsed[0],), parsed[1], in_words=True)
     raise AssertionError("the first word alone is a number")
+
+
+def _with_half(part: _Part, tokens: list[Token], language: str) -> _Part:
+    """In "two and a half million", the half is inside the number."""
+    *middle, scale = [token.key for token in tokens[part.last : part.last + 4]] or [""]
+    if middle == ["and", "a", "half"] and _is_scale(scale, language) and part.amounts[-1].isdigit():
+        return replace(part, last=part.last + 3, amounts=(*part.amounts[:-1], part.amounts[-1] + ".5"))
+    return part
 
 
 def _is_vague(part: _Part, tokens: list[Token], language: str) -> bool:
@@ -169,7 +202,8 @@ def _fold(left: _Part, right: _Part, tokens: list[Token], language: str) -> _Par
         amount, addend = Decimal(left.amounts[0]), Decimal(right.amounts[0])
         if tokens[right.first].key in LANGUAGES[language].scales and right.last == right.first + 1:
             return replace(left, last=right.last, amounts=(canonical(amount * addend),))
-        if not left.in_words and 20 <= amount < 100 and amount % 10 == 0 and right.kind == "ordinal" and addend < 10:
+        is_tens = not left.in_words and 20 <= amount < 100 and amount % 10 == 0
+        if is_tens and right.kind == "ordinal" and addend < 10 and tokens[right.first].key != "second":  # 30-second
             return replace(right, first=left.first, amounts=(canonical(amount + addend),))
     return None
 

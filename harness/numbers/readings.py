@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import islice, product
+
+from anyascii import anyascii
 
 from harness.numbers.find import numbers_in
 from harness.numbers.languages import CURRENCY_CODES, CURRENCY_SIGNS, LANGUAGES
@@ -16,6 +19,16 @@ _LONGEST_CARDINAL = 15  # digits
 def readings(text: str, language: str = "en") -> list[str]:
     """Ways to say a short text, such as "$1,250" or "10:30"."""
     return _chain(*spoken_forms(text, tokenize(text), language))
+
+
+def reads_as(text: str, words: Sequence[str], language: str) -> bool:
+    """Whether these words are a way to say the text."""
+    return anyascii(" ".join(words)) in _plain_readings(text, language)
+
+
+@lru_cache(maxsize=1 << 12)
+def _plain_readings(text: str, language: str) -> frozenset[str]:
+    return frozenset(map(anyascii, readings(text, language)))
 
 
 def spoken_forms(text: str, tokens: list[Token], language: str) -> list[list[str]]:
@@ -90,6 +103,7 @@ def _cardinals(digits: str, language: str) -> list[str]:
         phrases += [phrase.replace(" and ", " ") for phrase in phrases]
         leading_one = [phrase[4:] for phrase in phrases if phrase.startswith("one ")]
         phrases += _chain(["a", ""], leading_one) + (["oh", "nought", "nil"] if value == 0 else [])
+        phrases += {500_000: ["half a million"], 500_000_000: ["half a billion"]}.get(value, [])
     elif language == "de":
         phrases += ["ein", "eine", "einen"] if value == 1 else [re.sub(r"^ein(?=hundert|tausend)", "", phrases[0])]
     elif language == "fr":

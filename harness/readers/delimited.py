@@ -72,6 +72,8 @@ def _cells(path: Path, top: int, delimiter: str, headers: list[str]) -> Iterator
     number = top + 1
     try:
         for cells in reader:
+            if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                raise csv.Error("a quote opens here and swallows the next row")
             yield number, cells
             number = top + reader.line_num + 1
     except csv.Error as error:

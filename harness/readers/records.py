@@ -5,6 +5,8 @@ import os
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import orjson
@@ -14,22 +16,7 @@ from harness.errors import PerturbError
 from harness.files import Row
 from harness.limits import MAX_TEXT_CHARACTERS
 
-AUDIO_SUFFIXES = (
-    ".wav",
-    ".flac",
-    ".mp3",
-    ".ogg",
-    ".opus",
-    ".oga",
-    ".aiff",
-    ".aif",
-    ".sph",
-    ".m4a",
-    ".mp4",
-    ".aac",
-    ".webm",
-    ".wma",
-)
+AUDIO_SUFFIXES = tuple(".wav .flac .mp3 .ogg .opus .oga .aiff .aif .sph .m4a .mp4 .aac .webm .wma".split())
 
 _LIBRISPEECH_ID = re.compile(r"(\d+)-\d+-\d{4}")
 _UNKNOWN = {"", "none", "null", "nan", "n/a", "na", "#n/a", "unknown"}
@@ -63,6 +50,19 @@ def audio_stem(path: str) -> str:
     if not path.lower().endswith(AUDIO_SUFFIXES):
         return path
     return path.replace("\\", "/").rpartition("/")[2].rpartition(".")[0]
+
+
+def id_from_audio(path: str, offset: float | None) -> str:
+    return audio_stem(path) + (f"@{offset:.3f}" if offset else "")
+
+
+def told_apart(named: list[tuple[str, str]]) -> list[str]:
+    """From each file's path and id. If ids repeat, as for a/1.wav and b/1.wav, they take their folders along."""
+    if len({name for _, name in named}) == len(named):
+        return [name for _, name in named]
+    folders = [PurePath(path).parent.parts for path, _ in named]
+    shared = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False)))
+    return ["/".join((*parts[shared:], name)) for parts, (_, name) in zip(folders, named, strict=True)]
 
 
 def seconds(value: Any, name: str, where: str) -> float | None:
@@ -106,21 +106,28 @@ def _locate(path: str, folder: str) -> str:
     return os.path.join(_real_folder(parent), name)
 
 
+def _segment(row: Row, where: str) -> tuple[float | None, float | None]:
+    """Offset and duration. `start` is another name for the offset, unless it holds a time of day."""
+    offset, duration = (seconds(row.pop(name, None), name, where) for name in ("offset", "duration"))
+    if offset is None and "start" in row and ("end" in row or ":" not in str(row["start"])):
+        offset = seconds(row.pop("start"), "start", where)
+    elif offset is None or duration is not None or "start" in row:
+        return offset, duration
+    if (end := seconds(row.pop("end", None), "end", where)) is None:
+        return offset, duration
+    if end < (offset := offset or 0.0):
+        raise PerturbError(f"{where}: the segment ends at {end} s, before its start at {offset} s")
+    return offset, round(end - offset, 6)
+
+
 def to_clip(record: Record, source: str) -> Clip:
     where, row, folder = record
     audio = str(row.pop("audio", None) or "").strip() or None
-    offset = seconds(row.pop("offset", None), "offset", where)
-    duration = seconds(row.pop("duration", None), "duration", where)
-    if "start" in row and "end" in row and offset is None:
-        offset, end = (seconds(row.pop(name), name, where) for name in ("start", "end"))
-        if end is not None:
-            if end < (offset := offset or 0.0):
-                raise PerturbError(f"{where}: the segment ends at {end} s, before its start at {offset} s")
-            duration = round(end - offset, 6)
+    offset, duration = _segment(row, where)
     given = row.pop("id", None)
     clip_id = "" if given is None else str(given).strip()
     if not clip_id and audio:
-        clip_id = audio_stem(audio) + (f"@{offset:.3f}" if offset else "")
+        clip_id = id_from_audio(audio, offset)
     if not clip_id:
         raise PerturbError(f"{where}: the row has neither an id nor an audio file")
     speaker = known(row.pop("speaker", None))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from harness.files import read_text
@@ -15,6 +16,14 @@ def audio_files(path: Path) -> Iterator[Path]:
     return (file for file in files if file.suffix.lower() in AUDIO_SUFFIXES)
 
 
+def text_beside(file: Path) -> Path | None:
+    return next((each for each in map(file.with_suffix, (".txt", ".TXT", ".lab")) if each.is_file()), None)
+
+
+def has_texts(path: Path) -> bool:
+    return any(map(text_beside, islice(audio_files(path), 100)))
+
+
 def matches(path: Path) -> bool:
     return next(audio_files(path), None) is not None
 
@@ -22,7 +31,7 @@ def matches(path: Path) -> bool:
 def read(path: Path, request: Request) -> Iterator[Record]:
     root = path if path.is_dir() else path.parent
     for file in sorted(audio_files(path)):
-        text_file = next((each for each in map(file.with_suffix, (".txt", ".TXT", ".lab")) if each.is_file()), None)
+        text_file = text_beside(file)
         language = _FLEURS_NAME.match(file.name)
         row = {
             "id": file.relative_to(root).with_suffix("").as_posix(),

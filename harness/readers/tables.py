@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness.errors import PerturbError
 from harness.files import Row, read_json, read_jsonl, read_lines
+from harness.limits import MAX_LINE_BYTES
 from harness.readers.columns import find_columns, require_columns
 from harness.readers.delimited import read_delimited
 from harness.readers.records import AUDIO_SUFFIXES, Record, Request, known
@@ -19,6 +20,23 @@ _SITTING_DAY = re.compile(r"(\d{4})(\d\d)(\d\d)-\d{4}-[A-Z_]+.*?-([a-z]{2})_")
 
 def table_suffix(path: Path) -> str:
     return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]
+
+
+def tables_in(folder: Path) -> list[Path]:
+    """Without perturb's reports and lists of skipped clips."""
+    files = (file for file in sorted(folder.glob("[!.]*")) if table_suffix(file) in TABLE_SUFFIXES and file.is_file())
+    return [
+        file for file in files if not file.name.endswith("skipped.jsonl") and not _holds(file, b'"format": "perturb.')
+    ]
+
+
+def is_own_hypotheses(path: Path) -> bool:
+    return _holds(path, b'"decoding":{')
+
+
+def _holds(path: Path, mark: bytes) -> bool:
+    with path.open("rb") as file:
+        return mark in file.readline(MAX_LINE_BYTES) + file.readline(100)
 
 
 def read_rows(path: Path, columns: Mapping[str, str]) -> Iterator[tuple[str, Row]]:

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from harness.clips import Clip, Target
+from harness.clips import Clip, Target, is_masked
 from harness.files import Row
-from harness.hypotheses import join
+from harness.joining import join
 from harness.text import word_positions
 from perturb.alignment.run import align_clips
 from perturb.auditing.findings import Findings
@@ -83,7 +83,7 @@ def gather_evidence(findings: Findings, folder: Path) -> list[Row]:
                             (
                                 {edge: each[edge] for edge in ("start", "end")}
                                 for each in clip.targets
-                                if each["chars"] == row["chars"] and "fill" in each
+                                if each["chars"] == row["chars"] and is_masked(each)
                             ),
                             {},
                         )

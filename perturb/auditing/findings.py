@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.clips import Clip
 from harness.errors import PerturbError
 from harness.files import Row
-from harness.hypotheses import join
+from harness.joining import join
 from harness.report import Report, accounting
 from harness.wer import Scorer
 from perturb.auditing.stages import CONTROL, REAL, Benchmark, Stages
@@ -78,7 +78,7 @@ class Findings:
         )
 
     def _baseline(self, benchmark: Benchmark) -> None:
-        for side in (side for side in (REAL, CONTROL) if side in benchmark.spoken):
+        for side in benchmark.sources:
             dataset, systems = self.stages.inputs(benchmark.spoken[side])
             # The WER that a leaderboard would show is against the benchmark's own references.
             scorer = Scorer([replace(clip, text=clip.extra.get("original_text", clip.text)) for clip in dataset.clips])

@@ -14,8 +14,10 @@ from harness.variants import file_stem, own_folder
 from harness.workers import core_count
 from perturb.auditing.evidence import gather_evidence
 from perturb.auditing.findings import Findings
+from perturb.auditing.references import correct_references
 from perturb.auditing.settings import Settings
 from perturb.auditing.stages import Benchmark, Stages
+from perturb.auditing.variants import make_variants
 from perturb.commands.options import Aligning, selection_in
 from perturb.pages.audit_page import write_audit_page
 from probes.guessability import MODEL
@@ -79,12 +81,14 @@ def _show_plan(stages: Stages) -> None:
 def run_audit(settings: Settings, output: StrPath) -> Report:
     settings.check()
     benchmarks = _load(settings, Path(output).resolve())
+    stages = Stages(settings, benchmarks)
     with own_folder(output, "audit", [each.source for each in benchmarks]) as folder:
-        stages = Stages(settings, benchmarks)
         _show_plan(stages)
         settings.save(folder)
         stages.baseline()
-        stages.variants()
+        for benchmark in benchmarks if stages.wants("disagreement") else ():
+            correct_references(stages, benchmark)
+        make_variants(stages)
         findings = Findings(stages)
         details = {
             "clustered_by": " and ".join(sorted(findings.units)) or "speaker",

@@ -32,16 +32,17 @@ def consensus(
     """Correct references where a panel of models agrees against them, and check that by the audio."""
     from harness.datasets import load_dataset
     from harness.hypotheses import hypothesis_files, load_systems
-    from perturb.correcting.run import correct_as_given, correct_by_panel, save_corrected
+    from perturb.correcting.run import correct_as_given, correct_by_panel, given_references, save_corrected
 
     if bool(corrected) == bool(as_paths(hyps)):
         raise UsageError("give either the panel's hypotheses or --corrected")
     dataset = load_dataset(data, listen=not corrected, **selection_in(options, Aligning))
-    check_output(output, dataset.path, corrected, *([] if corrected else hypothesis_files(hyps)))
+    files = [] if corrected else hypothesis_files(hyps, [dataset.path])
+    check_output(output, dataset.path, corrected, *files)
     if corrected:
-        return save_corrected(correct_as_given(dataset, corrected), output)
+        return save_corrected(correct_as_given(dataset, given_references(corrected)), output)
     clips, details = correct_by_panel(
-        dataset, load_systems(hyps), names_in(panel), majority=majority, phoneme_model=phoneme_model, options=options
+        dataset, load_systems(files), names_in(panel), majority=majority, phoneme_model=phoneme_model, options=options
     )
     return save_corrected(clips, output, **details)
 

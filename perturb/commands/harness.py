@@ -130,6 +130,10 @@ def split(
             if Path(output).is_file() and Path(output).stat().st_size
             else []
         )
+        if dataset.selection.keys() & {"limit", "split"} and {clip.id for clip in earlier} - {
+            clip.id for clip in dataset.clips
+        }:
+            raise UsageError(f"{output} holds the sides of other clips too, which would be lost; choose another file")
         for clips in (dataset.clips, earlier):
             if len({clip.split for clip in clips}) > 1:  # one name throughout, such as dev-clean, parts nothing
                 frozen |= {clip.id: clip.split for clip in clips if clip.split}
@@ -157,7 +161,8 @@ def score(
     **selection: Unpack[Selection],
 ) -> "Report":
     """Word and character error rates, with intervals, slices and paired differences."""
-    from harness.hypotheses import join, load_inputs
+    from harness.hypotheses import load_inputs
+    from harness.joining import join
     from harness.normalize import NORMALIZER
     from harness.report import new_report
     from harness.wer import Scorer

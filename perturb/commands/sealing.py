@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Unpack
 
-from harness.errors import UsageError
-from harness.files import StrPath, as_paths, cache_folder, check_output, fingerprint
-from perturb.commands.masks import mask_entities, mask_numbers
+from harness.files import StrPath, as_paths, check_output
 from perturb.commands.options import AllowMissing, Data, Hyps, OutputFolder, ReportFile, Running, selection_in
 
 if TYPE_CHECKING:
@@ -29,38 +27,11 @@ def seal(
 ) -> "Sealed":
     """Make a probe set that can be published without its answers."""
     from harness.datasets import load_dataset
-    from perturb.sealing.replay import read_recipe
-    from perturb.sealing.seal import CONTROL, PROBE, UNDISTURBED, seal_sets
+    from perturb.sealing.seal import seal_sets
+    from perturb.sealing.sets import gather_sets
 
     probed = [load_dataset(path, listen=True, **selection_in(options, Running)) for path in as_paths(data)]
-    recipes = [read_recipe(file) for each in probed if (file := each.path.with_name("recipe.json")).exists()]
-    sets = [(PROBE, dataset) for dataset in probed]
-    maskers = {"mask-numbers": mask_numbers, "mask-entities": mask_entities}
-    for path in as_paths(fresh):
-        control = load_dataset(path, listen=True)
-        commands = (
-            []
-            if any(clip.targets for clip in control.clips)
-            else sorted(maskers.keys() & {each["command"] for each in recipes})
-        )
-        for command in commands:
-            fill = next(each["parameters"]["fill"] for each in recipes if each["command"] == command)
-            folder = cache_folder("controls", fingerprint(control.sha256, command, fill)[:16]) / control.name.replace(
-                "/", "_"
-            )
-            sets.append((CONTROL, load_dataset(maskers[command](path, folder, fill=fill, jobs=options.get("jobs")))))  # type: ignore[operator]
-        sets += [(CONTROL, control)] * (not commands)
-    if undisturbed:
-        plain = load_dataset(undisturbed, listen=True)
-    else:
-        plain = probed[0]
-        while any(clip.parent for clip in plain.clips):
-            source = read_recipe(plain.path.parent)["source"] if plain.path.with_name("recipe.json").exists() else {}
-            if not (origin := plain.path.parent / source.get("path", "missing")).exists():
-                raise UsageError(f"the source of {plain.name} is not at hand; name clips to mix in with --undisturbed")
-            plain = load_dataset(origin, listen=True, **source["selection"])
-    used = {clip.root for _, dataset in sets for clip in dataset.clips}
-    sets.append((UNDISTURBED, plain.with_clips([clip for clip in plain.clips if clip.root not in used])))
+    sets = gather_sets(probed, as_paths(fresh), undisturbed, options.get("jobs"))
     key_path = Path(key) if key else Path(output).resolve().with_name(f"{Path(output).resolve().name}.key.json")
     return seal_sets(sets, output, key_path, secret, options.get("jobs"))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from harness.audio import Audio
-from harness.clips import Clip, Target, is_masked, target_keys, targets_to_judge
+from harness.clips import Clip, Target, is_applied, is_masked, target_keys, targets_to_judge
 from harness.errors import Skip, UsageError
 from harness.text import token_range, tokenize
 from perturb.alignment.choice import Aligners
@@ -83,7 +83,7 @@ def spoken_span(alignment: Alignment, target: Target, duration: float) -> tuple[
     """For words that are only in the reference, or only in the audio, the gap between their neighbours."""
     place = token_range(alignment.tokens, *target["chars"])
     own = [alignment.times[index] for index in place if alignment.times[index].heard]
-    if own and "found_without" not in target:
+    if own and is_applied(target):
         return own[0].start, own[-1].end
     before = [time.end for time in alignment.times[: place.start] if time.heard]
     after = [time.start for time in alignment.times[place.stop :] if time.heard]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from harness.audio import Audio, read_audio
-from harness.clips import Clip, Target, is_masked, moved_target
+from harness.clips import Clip, Target, is_applied, is_masked, moved_target
 from harness.errors import Skip
 from harness.files import Row
 from harness.limits import MAX_ALIGN_SECONDS
@@ -12,7 +12,7 @@ from harness.variants import Change
 from perturb.alignment.choice import Aligners
 from perturb.alignment.result import Alignment
 from perturb.context.focus import align_with_masks, spoken_span, words_around
-from probes.corrections.apply import is_applied, replace_words
+from probes.corrections.apply import replace_words
 
 _ROOM = 0.1  # seconds of pause kept beside the outer words
 

@@ -12,7 +12,7 @@ from harness.clips import Clip
 from harness.errors import PerturbError
 from harness.files import fingerprint
 from harness.hub import ModelSource, resolve_model
-from harness.hypotheses import Joined
+from harness.joining import Joined
 from harness.lexicon import model_folder, phones_of_ipa, pronunciations
 from harness.numbers import spoken_forms
 from harness.recognizers.native import load_once

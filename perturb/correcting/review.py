@@ -6,11 +6,11 @@ from pathlib import Path
 
 from harness import stats
 from harness.audio import read_audio
-from harness.clips import Clip, Target
+from harness.clips import Clip, Target, is_applied
 from harness.errors import PerturbError, Skip
 from harness.files import Row, StrPath, fingerprint, read_json
 from perturb.pages.page import playable, write_page
-from probes.corrections.apply import CONFIRMED, REJECTED, apply_corrections, corrections_of, in_style_of, is_applied
+from probes.corrections.apply import CONFIRMED, REJECTED, apply_corrections, corrections_of, in_style_of
 
 DECISIONS_FORMAT = "perturb.decisions/1"
 

@@ -9,7 +9,9 @@ from harness.datasets import Dataset, load_dataset
 from harness.errors import PerturbError, UsageError
 from harness.export import Written, self_contained
 from harness.files import Row, StrPath
-from harness.hypotheses import Hypothesis, System, join
+from harness.hypotheses import Hypothesis, System
+from harness.joining import join
+from harness.text import token_keys
 from perturb.commands.options import Aligning
 from probes.corrections import consensus
 from probes.corrections.apply import apply_corrections
@@ -52,20 +54,24 @@ def _plain(dataset: Dataset) -> list[Clip]:
     return dataset.clips
 
 
-def correct_as_given(dataset: Dataset, corrected: StrPath) -> list[Clip]:
-    given = System(
-        str(corrected),
-        hypotheses={clip.id: Hypothesis(clip.text) for clip in load_dataset(corrected).clips if clip.text is not None},
-    )
+def given_references(path: StrPath) -> System:
+    clips = load_dataset(path).clips
+    return System(str(path), hypotheses={clip.id: Hypothesis(clip.text) for clip in clips if clip.text is not None})
+
+
+def correct_as_given(dataset: Dataset, given: System) -> list[Clip]:
     texts = join(_plain(dataset), given, allow_missing=True).texts
     if len(texts) < len(dataset.clips):
         say(f"{len(dataset.clips) - len(texts)} clips have no corrected reference, and stay as they are")
-    return [
+    clips = [
         apply_corrections(clip, consensus.given_corrections(clip, texts[clip.id]))
         if clip.id in texts and clip.text is not None
         else clip
         for clip in dataset.clips
     ]
+    if alike := sum(token_keys(clip.text or "") != token_keys(texts.get(clip.id, clip.text or "")) for clip in clips):
+        say(f"in {alike} clips, some of what was corrected is spelling or sounds nearly the same, and stays as it was")
+    return clips
 
 
 def _members(names: list[str], systems: list[System]) -> list[System]:
@@ -104,7 +110,7 @@ def correct_by_panel(
             + ", ".join(f"{name} {rate:.1%}" for name, rate in sorted(rates.items(), key=lambda item: item[1]))
         )
     members = _members(panel, systems) if panel else systems
-    if len({member.model.split(" [")[0] for member in members}) < max(len(members), consensus.LEAST_VOTERS):
+    if len({member.model.partition(" [")[0] for member in members}) < max(len(members), consensus.LEAST_VOTERS):
         raise UsageError(
             f"a panel needs at least {consensus.LEAST_VOTERS} models, each once; it has {', '.join(each.name for each in members)}"
         )

@@ -8,7 +8,8 @@ from harness.datasets import Dataset
 from harness.donors import own_part
 from harness.errors import PerturbError
 from harness.files import Row, StrPath, read_text
-from harness.hypotheses import System, join
+from harness.hypotheses import System
+from harness.joining import join
 from harness.readers.records import Record, to_clip
 from harness.report import Report, accounting, new_report
 from harness.wer import Scorer
@@ -39,6 +40,12 @@ def _probes(clips: list[Clip], allow_missing: bool) -> Row:
     return probes or {"switching": lambda inputs: runs.switching_report([inputs], None, allow_missing=allow_missing)}
 
 
+def _kinds(dataset: Dataset) -> set[str]:
+    """Of its masks, else of its other targets."""
+    targets = [target for clip in dataset.clips for target in clip.targets]
+    return {target["kind"] for target in [*filter(is_masked, targets)] or targets}
+
+
 def grade_key(path: StrPath, systems: list[System], published: StrPath | None, *, allow_missing: bool) -> Report:
     key, checked = _checked_key(path, published)
 
@@ -65,9 +72,7 @@ def grade_key(path: StrPath, systems: list[System], published: StrPath | None, *
     units = set()
     for probed in (each for role, each in sets if role == PROBE):
         for kind, probe in _probes(probed.clips, allow_missing).items():
-            control = next(
-                (each for role, each in sets if role == CONTROL and kind in _probes(each.clips, allow_missing)), None
-            )
+            control = next((each for role, each in sets if role == CONTROL and _kinds(each) == _kinds(probed)), None)
             report = runs.contrasted(
                 probe, runs.Inputs(probed, systems), runs.Inputs(control, systems) if control else None
             )

@@ -12,7 +12,7 @@ from harness.files import Row, StrPath, fingerprint, read_json
 from harness.readers.records import Record, to_clip
 from harness.runner import run
 from harness.store import code_sha256
-from harness.variants import RECIPE_FORMAT, Variant, finish_folder, intact, own_folder, save_clip
+from harness.variants import RECIPE_FORMAT, Variant, describe_source, finish_folder, intact, own_folder, save_clip
 from harness.workers import Workers
 from perturb.context.splice import apply_splice
 from perturb.context.trim import apply_trim
@@ -93,5 +93,8 @@ def replay_recipe(recipe: Row, dataset: Dataset, donor: Dataset | None, output: 
             clip.id: outcome.reason for (clip, _, _), outcome in zip(work, outcomes, strict=True) if outcome.reason
         }
         return finish_folder(
-            folder, [outcome.value[0]["row"] for outcome in outcomes if outcome.value], skipped, recipe
+            folder,
+            [outcome.value[0]["row"] for outcome in outcomes if outcome.value],
+            skipped,
+            recipe | {"source": describe_source(dataset, folder)},
         )

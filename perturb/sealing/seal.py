@@ -15,6 +15,7 @@ from harness.audio import SPEECH_RATE, Audio, encode, read_audio
 from harness.clips import Clip, is_masked
 from harness.console import report_skips
 from harness.datasets import Dataset
+from harness.donors import own_part
 from harness.errors import PerturbError, UsageError
 from harness.export import write_metadata
 from harness.files import Row, StrPath, file_sha256, fingerprint, read_json, read_text, write_atomically, write_json
@@ -72,23 +73,37 @@ def _hidden_and_spoken(clip: Clip) -> tuple[set[str], set[str]]:
     return hidden - spoken, spoken
 
 
+def _donors(clip: Clip) -> set[str]:
+    """The benchmark's clips that were spliced in. A variant's id begins with its origin's."""
+    pieces = (piece for step in clip.extra.get("steps", ()) for piece in step.get("pieces", ()))
+    return {name for piece in pieces for name in (piece["id"], piece["id"].partition("~")[0])}
+
+
+def _donors_words(clip: Clip) -> set[str]:
+    return _meanings(", ".join(own_part(clip).extra.get("donor_words", [clip.text or ""])), clip.lang)
+
+
 def _without_giveaways(entries: list[tuple[str, Clip]], left_out: dict[str, str]) -> list[tuple[str, Clip]]:
-    """No clip speaks what a relative hides. Relatives share an origin or a text; masked clips go first."""
+    """No clip speaks what a relative hides. Relatives share an origin, a text or spliced audio; masked clips go first."""
     kept: list[tuple[str, Clip]] = []
     relatives: dict[object, list[tuple[set[str], set[str]]]] = defaultdict(list)
     for name, clip in sorted(entries, key=lambda entry: not any(map(is_masked, entry[1].targets))):
         hidden, spoken = _hidden_and_spoken(clip)
-        families = (clip.root, tuple(token_keys(clip.text or "")))
         masked = any(map(is_masked, clip.targets))
-        others = [other for family in families for other in relatives[family]]
+        voices = {
+            family: (hidden | ({""} if masked else set()), spoken)
+            for family in (clip.root, tuple(token_keys(clip.text or "")))
+        }
+        others = [other for family in voices for other in relatives[family]]
+        lent = {donor: (set[str](), _donors_words(clip)) for donor in _donors(clip) - {clip.root}}
         if any(
             hidden & their_spoken or their_hidden & spoken or (not masked and "" in their_hidden)
             for their_hidden, their_spoken in others
-        ):
+        ) or any(their_hidden & words for donor, (_, words) in lent.items() for their_hidden, _ in relatives[donor]):
             left_out[clip.id] = "it and a relative would give each other's answers away"
             continue
-        for family in families:
-            relatives[family].append((hidden | ({""} if masked else set()), spoken))
+        for family, voice in (*voices.items(), *lent.items()):
+            relatives[family].append(voice)
         kept.append((name, clip))
     return kept
 

@@ -2,11 +2,11 @@
 
 from itertools import accumulate, pairwise
 
-from harness.clips import Clip, Target, is_masked
+from harness.clips import Clip, Target, is_applied, is_masked
 from harness.numbers import spoken_forms
 from harness.text import token_keys, token_range
 from perturb.alignment.result import Alignment
-from probes.corrections.apply import CONFIRMED, is_applied
+from probes.corrections.apply import CONFIRMED
 
 _COMMA_PAUSE, _STOP_PAUSE = 0.15, 0.55
 _LONGEST_SENTENCE = 30  # words; engines lose their way in longer ones

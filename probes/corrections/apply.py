@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from harness.clips import Clip, Target, text_target
+from harness.clips import Clip, Target, is_applied, text_target
 from harness.numbers import numbers_in, readings
 from harness.text import tokenize
 from probes.families import spoken_titles
@@ -55,10 +55,6 @@ def correction_from(original: str, other: str, edit: Edit, language: str) -> Tar
 
 def corrections_of(clip: Clip) -> list[Target]:
     return [target for target in clip.targets if target["kind"] == "correction"]
-
-
-def is_applied(correction: Target) -> bool:
-    return "found_without" not in correction
 
 
 def replace_words(text: str, start: int, end: int, words: str) -> tuple[str, int]:

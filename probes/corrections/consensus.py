@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from harness.clips import Clip, Target
+from harness.clips import Clip, Target, is_applied
 from harness.text import token_keys
-from probes.corrections.apply import CONFIRMED, correction_from, corrections_of, is_applied, replace_words
+from probes.corrections.apply import CONFIRMED, correction_from, corrections_of, replace_words
+from probes.corrections.formatting import is_formatting
 from probes.corrections.verdict import ABSTAINED, CORRECTION, is_usable, side_taken
 from probes.likeness import Edit, Wording, real_edits
 from probes.words import words_of
@@ -50,7 +51,9 @@ def find_corrections(clip: Clip, texts: Mapping[str, str | None], *, majority: b
             for voter in texts
         }
         correction = correction_from(original, texts[name] or "", edit, language) | {"votes": votes}
-        if not _stands_alone(original, correction, corrected, language):
+        if not _stands_alone(original, correction, corrected, language) or is_formatting(
+            original, texts[name] or "", edit, language
+        ):
             continue
         if carried(votes, majority=majority):
             found.append((edit, correction))
@@ -91,6 +94,7 @@ def given_corrections(clip: Clip, corrected: str) -> list[Target]:
     return [
         correction_from(original, corrected, edit, clip.lang) | {"status": CONFIRMED, "checked_by": "given"}
         for edit in edits
+        if not is_formatting(original, corrected, edit, clip.lang)
     ]
 
 

@@ -32,6 +32,21 @@ def test_finds(text, found):
 
 
 @pytest.mark.parametrize(
+    ("text", "language", "values"),
+    [
+        ("cinq pour cent, pour cent mille hommes", "fr", ["5", "100000"]),
+        ("cinco por ciento", "es", ["5"]),
+        ("deux mille et trois mille", "fr", ["2000", "3000"]),
+        ("one million and two million", "en", ["1000000", "2000000"]),
+        ("one hundred and five thousand", "en", ["105000"]),
+        ("2,5 Mio. Euro", "de", ["2500000"]),
+    ],
+)
+def test_values(text, language, values):
+    assert [number.label for number in find_numbers(text, language)] == values
+
+
+@pytest.mark.parametrize(
     ("text", "kind"),
     [("12", "cardinal"), ("1984", "year"), ("3rd", "ordinal"), ("3.5", "decimal"), ("$4", "money"),
      ("4 %", "percent"), ("10:30", "time"), ("25-30", "range"), ("QX48207", "code"), ("eighteen sixty", "year")],

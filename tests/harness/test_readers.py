@@ -265,3 +265,31 @@ def test_an_input_is_never_the_output(tmp_path):
     data = jsonl(tmp_path / "d.jsonl", [{"id": "a", "text": "x"}])
     with pytest.raises(perturb.UsageError, match="input"):
         perturb.import_(data, data)
+
+
+@pytest.mark.parametrize("times", ["start,duration\n4,2", "offset,end\n4,6", "start,end\n4,6", "offset,duration\n4,2"])
+def test_a_segment_by_any_two_of_its_times(tmp_path, times):
+    header, cells = times.split("\n")
+    (tmp_path / "t.csv").write_text(f"audio,text,{header}\nlong.wav,words,{cells}\n")
+    (clip,) = load_dataset(tmp_path / "t.csv").clips
+    assert (clip.offset, clip.duration) == (4, 2)
+
+
+def test_a_stray_quote_never_swallows_a_row(tmp_path):
+    (tmp_path / "t.tsv").write_text('id\ttext\tnote\nu0\t"the cat\nu1\tsat down"\n')
+    with pytest.raises(perturb.PerturbError, match="line 2: broken quoting"):
+        load_dataset(tmp_path / "t.tsv")
+
+
+def test_a_language_is_understood_or_refused(tmp_path):
+    (tmp_path / "t.csv").write_text("id,text,language\na,words,British English\nb,words,0\n")
+    assert load_dataset(tmp_path / "t.csv", limit=1).clips[0].lang == "en"
+    with pytest.raises(perturb.PerturbError, match="'0' is no language code"):
+        load_dataset(tmp_path / "t.csv")
+
+
+def test_an_exported_audiofolder_keeps_its_audio_beside_a_column_named_file_name(tmp_path):
+    tone(tmp_path / "a.wav")
+    (tmp_path / "t.csv").write_text("audio,file_name,text\na.wav,take 1,words\n")
+    (clip,) = load_dataset(perturb.import_(tmp_path / "t.csv", tmp_path / "out", to="audiofolder")).clips
+    assert read_audio(clip).duration == 1

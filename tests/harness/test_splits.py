@@ -57,3 +57,11 @@ def test_by_date_and_by_column(tmp_path):
     with pytest.raises(perturb.PerturbError, match="4 speakers would be on more than one side"):
         perturb.split(data, tmp_path / "book.jsonl", by="book")
     assert not (tmp_path / "book.jsonl").exists()
+
+
+def test_a_narrower_run_never_erases_frozen_sides(tmp_path):
+    data = jsonl(tmp_path / "d.jsonl", corpus(range(30)))
+    first = perturb.split(data, tmp_path / "m.jsonl", seed=7)
+    with pytest.raises(perturb.UsageError, match="would be lost"):
+        perturb.split(data, tmp_path / "m.jsonl", limit=3)
+    assert len(sides(first)) == 90

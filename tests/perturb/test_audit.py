@@ -159,3 +159,26 @@ def test_a_planted_model_repeats_the_errors_that_it_learned(short_numbers, tmp_p
         perturb.transcribe(corrected, tmp_path / f"h/{index}.jsonl", model=name)
     assert [each["k"] for each in perturb.probe_disagreement(corrected, tmp_path / "h")["models"].values()] == [4, 0]
     assert perturb.probe_likelihood(corrected, model=model)["models"][str(model.path)]["k"] == 4
+
+
+def test_given_texts_must_belong_to_one_clip_of_the_audit(tmp_path):
+    benchmark = jsonl(tmp_path / "b.jsonl", [{"id": "u0", "audio": "b.wav", "text": "we agree"}])
+    fresh = jsonl(tmp_path / "f.jsonl", [{"id": "u0", "audio": "f.wav", "text": "they differ"}])
+    with pytest.raises(perturb.UsageError, match="both have a clip 'u0'"):
+        perturb.audit(benchmark, tmp_path / "out", fresh=fresh, hyps=hyps(tmp_path / "m.jsonl", {"u0": "we agree"}))
+    with pytest.raises(perturb.UsageError, match="no text for any clip"):
+        perturb.audit(benchmark, tmp_path / "out", hyps=hyps(tmp_path / "m.jsonl", {"x": "we agree"}))
+    by_file = jsonl(tmp_path / "m.jsonl", [{"audio_filepath": "b.wav", "pred_text": "we agree"}])
+    assert perturb.audit(benchmark, tmp_path / "out", hyps=by_file)["models"]["m"]["wer"] == 0
+
+
+def test_peoples_corrections_are_never_contrasted_with_a_panels(short_numbers, tmp_path):
+    true = load_dataset(short_numbers).clips
+    wrong = [replace(clip, text=clip.text.replace(" ", " INDEED ", 1)) for clip in true]
+    for name in "abcd":  # they repeat the benchmark's errors, which only people found, and hear the control's
+        hyps(tmp_path / f"h/{name}.jsonl", {clip.id: clip.text for clip in wrong[:4] + true[4:]})
+    given = {"fresh": saved(tmp_path, wrong[4:], "f.jsonl"), "corrected": saved(tmp_path, true[:4], "true.jsonl")}
+    report = perturb.audit(saved(tmp_path, wrong[:4]), tmp_path / "out", hyps=tmp_path / "h", **given)
+    cells = report["models"]["a"]["probes"]["disagreement"]["conditions"]["clips"]
+    assert (cells["real"]["rate"], cells["control"]["rate"], cells["control"]["real_minus_this"]) == (1, 0, None)
+    assert "--corrected for both, or for neither" in [each["enable"] for each in report["not_run"]]

@@ -97,3 +97,41 @@ def test_replay_is_bit_exact_and_refuses_a_source_that_differs(short_numbers, cl
         reason.partition(": ")[2]
         for reason in perturb.replay(recipe, changed, tmp_path / "third", donor=donors).skipped.values()
     ] == [first.id]
+
+
+def sets_of(sealed):
+    return {each["role"]: each["clips"] for each in json.loads(sealed.key.read_text())["sets"]}
+
+
+def test_no_donor_speaks_what_its_own_clip_hides(short_numbers, tmp_path):
+    masked = perturb.mask_entities(short_numbers, tmp_path / "masked", position="last")
+    spliced = perturb.splice(masked, tmp_path / "spliced", donor=short_numbers, seconds=5)
+
+    def giveaways(clips):
+        hidden = {clip["origin"]: clip["targets"][0]["text"] for clip in clips}
+        donors = [(clip, piece["id"]) for clip in clips for piece in clip["steps"][-1]["pieces"]]
+        return [key for clip, key in donors if hidden.get(key) in clip["text"][clip["own_chars"][1] :].split()]
+
+    assert giveaways(spliced.rows) and not giveaways(sets_of(perturb.seal(spliced, tmp_path / "public"))["probe"])
+    with pytest.raises(perturb.UsageError, match="more than a mask"):
+        perturb.seal(spliced, tmp_path / "other", fresh=short_numbers)
+
+
+def test_controls_are_masked_with_the_variants_own_parameters(short_numbers, tmp_path):
+    (tmp_path / "words.txt").write_text("the\nof\nand\n")
+    masked = perturb.mask_entities(short_numbers, tmp_path / "masked", words=tmp_path / "words.txt", limit=3)
+    rebuilt = perturb.replay(masked.path / "recipe.json", short_numbers, tmp_path / "deeper/rebuilt")
+    fresh = saved(tmp_path, load_dataset(short_numbers).clips[4:])
+    controls = sets_of(perturb.seal(rebuilt, tmp_path / "public", fresh=fresh))["control"]
+    assert controls and {target["text"] for clip in controls for target in clip["targets"]} <= {"THE", "OF", "AND"}
+
+
+def test_a_corrected_manifests_other_clips_are_the_undisturbed_ones(short_numbers, tmp_path):
+    first = load_dataset(short_numbers).clips[0]
+    given = hyps(tmp_path / "given.jsonl", {first.id: f"{first.text} INDEED"})
+    sets = sets_of(
+        perturb.seal(
+            perturb.consensus(short_numbers, output=tmp_path / "m.jsonl", corrected=given), tmp_path / "public"
+        )
+    )
+    assert (len(sets["probe"]), len(sets["undisturbed"])) == (1, 1)

@@ -31,6 +31,9 @@ def corrected(reference, *heard, majority=False):
         ("he went the long way home", "He went a long way.", "he went a long way"),
         ("SHE SAID THE THE WORD", "She said the word.", "SHE SAID THE WORD"),
         ("THE COLOUR OF TABLE WINE", "The color of red wine.", "THE COLOUR OF RED WINE"),
+        ("WE CAN ACCEPT LEGAL WORK", "We can't accept illegal work.", "WE CAN'T ACCEPT ILLEGAL WORK"),
+        ("IT COST FIVE DOLLARS THEN", "It cost five euros then.", "IT COST FIVE EUROS THEN"),
+        ("HE HAD FIVE OTHER HORSES", "He had 5 horses.", "HE HAD FIVE HORSES"),
     ],
 )
 def test_errors_are_put_right_in_the_references_style(reference, heard, expected):
@@ -49,10 +52,23 @@ def test_errors_are_put_right_in_the_references_style(reference, heard, expected
         ("HARALD WALKED ROUND THE CAFE", "Harold walked around the café."),
         ("TWO OR THREE, FIVE, SIX", "2 or 3, um, five six [laughs]"),
         ("THE U S A AND THE G TWENTY", "the USA and the G20"),
+        ("IT COST THREE DOLLARS AND FIFTY CENTS IN ALL", "It cost $3.50 in all."),
+        ("IT FELL TO MINUS FIVE AT HALF PAST TEN", "It fell to -5 at 10:30."),
+        ("HALF A MILLION MEN AND TWO THIRDS OF US", "500,000 men and 2/3 of us"),
+        ("NUMBER FIVE IS TEN KILOMETERS FROM CHARLES THE FIRST", "No. 5 is 10 km from Charles I"),
+        ("That is good (Applause) and fair", "That is good and fair"),
     ],
 )
 def test_ways_of_writing_are_no_errors(reference, heard):
     assert corrected(reference, heard).targets == []
+
+
+def test_abbreviations_and_fillers_follow_the_language():
+    def targets(reference, heard):
+        return find_corrections(Clip("a", reference, language="de"), dict.fromkeys("abc", heard), majority=False)
+
+    assert targets("Wir zahlen z. B. 2 Mio. Euro", "Wir zahlen zum Beispiel zwei Millionen Euro") == []
+    assert [each["correction"] for each in targets("Es geht das Geld", "Es geht um das Geld")] == ["um"]
 
 
 def test_who_votes():

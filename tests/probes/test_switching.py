@@ -103,3 +103,31 @@ def test_names_in_a_pair_sound_alike():
     (names,) = (family for family in load_families("en") if family.name == "names")
     sounds = {pair: [set(pronunciations(name)) for name in pair.split("/")] for pair in names.pairs}
     assert [pair for pair, (first, second) in sounds.items() if not first & second] == []
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("We fund R&D there.", "We fund farms and roads."),
+        ("It costs €5 million.", "It is the euro area."),
+        ("It grows from day to day.", "It grows today."),
+        ("They saw Mt. Etna.", "They mount the horse."),
+    ],
+)
+def test_other_words_that_only_look_like_a_pair_are_no_switching(tmp_path, texts):
+    data = hyps(tmp_path / "model.jsonl", {index: texts[index % 2] for index in range(20)})
+    assert result(data, data)["n"] == 0
+
+
+def test_a_pair_with_one_rare_spelling_neither_dilutes_a_contrast_nor_lends_it_power(tmp_path):
+    def side(name, writes):
+        said = ["Mr. Smith came.", "Then mister Smith came."] * 30 + ["An honor."] * 400 + ["An honour."]
+        table = [
+            {"id": f"{name}{i}", "text": text, "pred_text": writes(text), "speaker": f"{name}{i % 19}"}
+            for i, text in enumerate(said)
+        ]
+        return (jsonl(tmp_path / name / "model.jsonl", table),) * 2
+
+    control = side("c", lambda text: text.replace("mister", "Mr."))
+    contrast = result(*side("b", lambda text: text), against=control)["contrast"]
+    assert contrast["difference"] > 0.45 and max(contrast["effective_n"]) < 70

@@ -1,0 +1,104 @@
+"""Which of a system's hypotheses belongs to which clip."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from harness.clips import Clip
+from harness.console import count_reasons
+from harness.donors import without_donors
+from harness.errors import PerturbError
+from harness.hypotheses import System
+from harness.normalize import normalize
+from harness.readers.records import audio_stem, id_from_audio
+
+MISSING = "no hypothesis"
+
+_BY_ROW_NUMBER = re.compile(r"sample_\d+")
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A system's raw text for each clip that has one, and the reason for each clip that does not."""
+
+    system: System
+    texts: dict[str, str]
+    missing: dict[str, str]
+
+
+def _agree(clip: Clip, reference: str | None) -> bool:
+    own = clip.extra.get("original_text", clip.text)
+    return (
+        reference is not None
+        and own is not None
+        and (reference == own or normalize(reference, clip.lang) == normalize(own, clip.lang))
+    )
+
+
+def _key_by_file(clip: Clip, system: System) -> str | None:
+    if audio_stem(clip.id) in system.hypotheses:
+        return audio_stem(clip.id)
+    if not clip.audio:
+        return None
+    folders, name = PurePath(clip.audio).parent.parts, id_from_audio(clip.audio, clip.offset)
+    tails = ("/".join((*folders[depth:], name)) for depth in range(1, len(folders) + 1))
+    key = next((tail for tail in tails if tail in system.hypotheses), None)
+    # The text of a whole recording is not that of its first segment.
+    return key if key and (clip.offset is None or system.hypotheses[key].offset is not None) else None
+
+
+def match_keys(clips: list[Clip], system: System) -> tuple[dict[str, str], dict[str, str]]:
+    """By clip: its hypothesis's key, or why a likely one was refused. A file name or a row number is only a guess."""
+    claims: dict[str, list[Clip]] = defaultdict(list)
+    refused = {}
+    for row_number, clip in enumerate(clips):
+        key = clip.id if clip.id in system.hypotheses else _key_by_file(clip, system)
+        # A variant has its parent's reference, so there the same reference is no sign of the same audio.
+        if key is None and not clip.parent and f"sample_{row_number}" in system.hypotheses:
+            key = f"sample_{row_number}"
+        if key is None:
+            continue
+        reference = system.hypotheses[key].reference
+        if _BY_ROW_NUMBER.fullmatch(key) and (key != clip.id or reference is not None) and not _agree(clip, reference):
+            refused[clip.id] = "its sample_N row has another reference"
+        else:
+            claims[key].append(clip)
+    keys: dict[str, str] = {}
+    for key, rivals in claims.items():
+        if len(rivals) > 1:
+            refused |= {clip.id: "another clip has the same file name" for clip in rivals}
+            folder = system.hypotheses[key].folder
+            rivals = [clip for clip in rivals if clip.id == key] or [
+                clip for clip in rivals if PurePath(clip.audio or "").parent.name == folder
+            ]
+        if len({(clip.audio, clip.offset) for clip in rivals}) == 1:
+            keys |= {clip.id: key for clip in rivals}
+    return keys, refused
+
+
+def join(clips: list[Clip], system: System, *, allow_missing: bool = False, among: list[Clip] | None = None) -> Joined:
+    """`among` is the whole dataset, if the clips are only a part of it."""
+    keys, refused = match_keys(among or clips, system)
+    texts, missing = {}, {}
+    for clip in clips:
+        if clip.id not in keys:
+            missing[clip.id] = refused.get(clip.id, MISSING)
+            continue
+        hypothesis = system.hypotheses[keys[clip.id]]
+        if clip.audio_sha256 and hypothesis.audio_sha256 not in (None, clip.audio_sha256):
+            raise PerturbError(
+                f"{system.name} transcribed other audio for {clip.id!r} than the manifest has; transcribe it again"
+            )
+        texts[clip.id] = hypothesis.text if system.translates else without_donors(clip, hypothesis.text)
+    if missing and (not texts or not allow_missing):
+        reasons = "; ".join(f"{count}: {reason}" for reason, count in count_reasons(missing.values()).items())
+        advice = "--allow-missing uses the rest" if texts else "is this the right file?"
+        lacking = f"{len(missing)} of {len(clips)} clips, such as {next(iter(missing))!r}"
+        raise PerturbError(f"{system.name} lacks {lacking} ({reasons}); {advice}")
+    if system.unread_column and texts and all(texts.get(clip.id, clip.text) == clip.text for clip in clips):
+        raise PerturbError(
+            f"the text of {system.name} is the reference itself; if its column {system.unread_column!r} holds the"
+            " hypotheses, name that column `hypothesis`"
+        )
+    return Joined(system, texts, missing)

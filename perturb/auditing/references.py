@@ -1,0 +1,47 @@
+"""An audit's corrected references. A benchmark and its control are corrected in the same way, or never compared."""
+
+from harness.clips import write_manifest
+from harness.console import say
+from harness.joining import match_keys
+from perturb.auditing.stages import Benchmark, Stages
+from perturb.correcting.run import correct_as_given, correct_by_panel
+from probes.corrections.consensus import LEAST_VOTERS
+
+
+def correct_references(stages: Stages, benchmark: Benchmark) -> None:
+    """Writes the corrected clips over each side's manifest; their ids and audio stay."""
+    settings, panel = stages.settings, stages.settings.panel
+    inputs = {side: stages.inputs(benchmark.spoken[side], panel=True) for side in benchmark.sources}
+    on_both = set.intersection(*({system.model for system in systems} for _, systems in inputs.values()))
+    by_panel = set()
+    for side, (dataset, systems) in inputs.items():
+        name = benchmark.sources[side].name
+        if len(on_both) >= LEAST_VOTERS and panel in ([], ["auto"]):
+            systems = [system for system in systems if system.model in on_both]
+        if given := next((each for each in stages.corrected if match_keys(dataset.clips, each)[0]), None):
+            clips = correct_as_given(dataset, given)
+        elif any("original_text" in clip.extra for clip in dataset.clips):
+            clips = dataset.clips
+        elif len(systems) >= LEAST_VOTERS and all(
+            voter == "auto" or any(voter in each.name or voter == each.model for each in systems) for voter in panel
+        ):
+            say(f"== consensus on {name}")
+            clips, details = correct_by_panel(
+                dataset, systems, panel, majority=settings.majority, phoneme_model=None, options=stages.options
+            )
+            panel = details["panel"]  # the control gets the benchmark's voters
+        else:
+            stages.lacks(
+                f"disagreement on {name}",
+                f"{len(systems)} systems cannot make the panel",
+                "three models beside the one to judge, through --model, --hyps or --panel; or --corrected",
+            )
+            continue
+        write_manifest(benchmark.spoken[side], clips)
+        by_panel.add(any("panel_rule" in clip.extra for clip in clips))
+    if len(by_panel) > 1:
+        stages.lacks(
+            f"the contrast of disagreement on {benchmark.name} with its control",
+            "people corrected one and a panel the other, and a panel finds only the errors that models can hear",
+            "--corrected for both, or for neither",
+        )
