@@ -48,13 +48,15 @@ class Engine:
         return {"name": self.script.stem, "script_sha256": file_sha256(self.script), **self.settings}
 
     def ask(self, request: Row) -> Row:
-        """The reply. An engine that dies or hangs costs this request, and is started again for the next."""
+        """The reply. An engine that dies, hangs or asks for a retry costs this request, and is started again."""
         key = fingerprint(self.describe())
         with _one_request:
             if key not in _running:
                 _running[key] = self._start()
             try:
                 reply = _running[key].ask(request, self.timeout)
+                if reply.get("retry"):  # after a CUDA error, only a new process can use the GPU
+                    raise Mishap(f"the engine failed: {reply.get('error')}")
             except BaseException:
                 _running.pop(key).stop()
                 raise

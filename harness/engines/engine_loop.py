@@ -2,11 +2,30 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 Row = dict[str, Any]
+
+# torch reports most of these as a plain RuntimeError.
+_MACHINE_FAULT = re.compile(r"OutOfMemory|out of memory|allocate memory|not enough memory|CUDA|cuDNN|CUBLAS|cuFFT")
+
+
+def model_files(settings: Row, **patterns: list[str]) -> Path:
+    """The user's own path, or the pinned commit's folder. Loading from it, no library can pick another revision."""
+    if settings["revision"].startswith("sha256:"):
+        return Path(settings["model"])
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(settings["model"], revision=settings["revision"], **patterns))  # type: ignore[call-overload]
+
+
+def token_limit(seconds: float) -> int:
+    """Several times what speech needs, so that only a loop reaches it."""
+    return 32 + round(12 * seconds)
 
 
 def serve(load: Callable[[Row], Callable[[Row], Row]]) -> None:
@@ -20,8 +39,8 @@ def serve(load: Callable[[Row], Callable[[Row], Row]]) -> None:
                 answer, reply = load(request), {}
             else:
                 reply = answer(request)
-        except MemoryError:
-            raise
         except Exception as error:
-            reply = {"error": f"{type(error).__name__}: {error}"}
+            said = f"{type(error).__name__}: {error}"
+            passing = isinstance(error, MemoryError | OSError | ImportError) or _MACHINE_FAULT.search(said)
+            reply = {"error": said, "retry": bool(passing)}
         print("\n" + json.dumps(reply | {"id": request["id"]}), flush=True)

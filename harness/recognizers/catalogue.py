@@ -11,7 +11,13 @@ class Entry(NamedTuple):
     checked: str
     script: str | None = None
     remote_code: bool = False
-    prompt: str | None = None
+    prompt: str | None = None  # the default, for a model that takes one
+    window: int = 40  # seconds; an isolated engine gets longer audio cut in pauses
+    sign: str | None = None  # what a local copy is known by: an architecture or a key in its config.json
+    subfolder: str | None = None  # holds more of its weights
+
+
+NEMO_FILE = Entry("nvidia/parakeet-tdt-0.6b-v2", "an isolated engine (NeMo)", RANDOM, "nemo_recognizer.py", window=300)
 
 
 CATALOGUE = (
@@ -23,20 +29,41 @@ CATALOGUE = (
     Entry("Qwen/Qwen3-ASR-", "transformers", RANDOM),
     Entry("ibm-granite/granite-speech-", "transformers, with torchaudio", NOT_RUN),
     Entry("mistralai/Voxtral-", "transformers, with mistral-common[audio]", NOT_RUN),
-    Entry("nvidia/parakeet-tdt-0.6b-v2", "an isolated engine (NeMo)", NOT_RUN, "nemo_recognizer.py"),
+    NEMO_FILE,
     Entry(
         "nvidia/canary-qwen-",
         "an isolated engine (NeMo)",
-        NOT_RUN,
+        RANDOM,
         "nemo_recognizer.py",
         prompt="Transcribe the following:",
+        sign="audio_locator_tag",
     ),
     Entry(
         "microsoft/Phi-4-multimodal-",
         "an isolated engine",
         NOT_RUN,
         "phi4_recognizer.py",
-        True,
-        "Transcribe the audio clip into text.",
+        remote_code=True,
+        prompt="Transcribe the audio clip into text.",
+        sign="Phi4MMForCausalLM",
+    ),
+    Entry(
+        "bosonai/higgs-audio-v3-8b-stt-v2",
+        "an isolated engine",
+        NOT_RUN,
+        "higgs_recognizer.py",
+        remote_code=True,
+        prompt="Transcribe the speech. Output only the spoken words in lowercase with no punctuation.",
+        sign="HiggsAudio3Model",
+    ),
+    Entry(
+        "moonshotai/Kimi-Audio-7B-Instruct",
+        "an isolated engine, on CUDA only",
+        NOT_RUN,
+        "kimi_recognizer.py",
+        remote_code=True,
+        prompt="Please transcribe the following audio:",
+        sign="MoonshotKimiaForCausalLM",
+        subfolder="whisper-large-v3",
     ),
 )

@@ -8,19 +8,41 @@ from pathlib import Path
 
 from harness.audio import Samples
 from harness.errors import UsageError
-from harness.files import Row, StrPath, file_sha256
+from harness.files import Row, StrPath, file_sha256, fingerprint, read_json
 from harness.hub import model_config, resolve_model
 from harness.isolated import BUILT_IN, Engine
-from harness.recognizers.catalogue import CATALOGUE, Entry
+from harness.recognizers.catalogue import CATALOGUE, NEMO_FILE, Entry
 from harness.recognizers.native import NativeRecognizer
 from harness.recognizers.outside import EngineRecognizer, FunctionRecognizer
 from harness.recognizers.protocol import Decoding, Recognizer
 
 
 def _isolated(name: str) -> Entry | None:
-    if name.endswith(".nemo"):
-        return Entry(name, "", "", "nemo_recognizer.py")
+    """A Hub id is known by its name, a folder by what it holds."""
+    if (config_file := Path(name, "config.json")).is_file():
+        config = read_json(config_file)
+        signs = {*config, *(config.get("architectures") or ())}
+        return next((entry for entry in CATALOGUE if entry.sign in signs), None)
+    if name.endswith(".nemo") or any(Path(name).glob("*.nemo")):
+        return NEMO_FILE
     return next((entry for entry in CATALOGUE if entry.script and name.lower().startswith(entry.name.lower())), None)
+
+
+def _isolated_recognizer(
+    name: str, entry: Entry, decoding: Decoding, revision: str | None, device: str | None
+) -> EngineRecognizer:
+    if name.endswith(".nemo") and not os.path.exists(name):
+        raise UsageError(f"{name}: no such file")
+    source = resolve_model(name, revision, marker="README.md")
+    pinned = source.revision
+    if source.is_local and entry.subfolder:
+        if not (subfolder := Path(name, entry.subfolder)).is_dir():
+            raise UsageError(f"{name} lacks its folder {entry.subfolder}")
+        pinned = f"sha256:{fingerprint(pinned, resolve_model(str(subfolder)).revision)}"
+    settings = {"model": os.path.abspath(name) if source.is_local else name, "revision": pinned, "device": device}
+    decoding = replace(decoding, prompt=decoding.prompt or entry.prompt)
+    engine = Engine(BUILT_IN / str(entry.script), settings)
+    return EngineRecognizer(name, pinned, engine, decoding, takes_prompt=bool(entry.prompt), window=entry.window)
 
 
 def choose_recognizer(
@@ -49,11 +71,7 @@ def choose_recognizer(
     if entry := _isolated(name):
         if entry.remote_code and not trusted:
             raise UsageError(f"{name} runs code from its repository; if you trust it, pass --trust-remote-code")
-        source = resolve_model(name, revision, marker="README.md")
-        engine = Engine(BUILT_IN / str(entry.script), {"model": name, "revision": source.revision, "device": device})
-        return EngineRecognizer(
-            name, source.revision, engine, replace(decoding, prompt=decoding.prompt or entry.prompt)
-        )
+        return _isolated_recognizer(name, entry, decoding, revision, device)
     return NativeRecognizer(replace(resolve_model(name, revision), trusted=trusted), decoding, device)
 
 

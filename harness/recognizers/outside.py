@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness.audio import SPEECH_RATE, Audio, Samples
+from harness.audio import SPEECH_RATE, Audio, Samples, cut_in_pauses
 from harness.errors import PerturbError
 from harness.files import Row, fingerprint
 from harness.isolated import Engine, wav_files
@@ -43,16 +43,17 @@ class EngineRecognizer:
     revision: str
     engine: Engine
     decoding: Decoding
+    takes_prompt: bool = True
+    window: int | None = None  # seconds; longer audio is cut in pauses
     batch_size: int = 1
 
     @property
     def identity(self) -> str:
-        return fingerprint(
-            self.revision, {name: value for name, value in self.engine.describe().items() if name != "device"}
-        )
+        engine = {name: value for name, value in self.engine.describe().items() if name not in ("device", "model")}
+        return fingerprint(self.revision, engine, self.window)
 
     def settings(self) -> Row:
-        return self.decoding.recorded(self.name, "prompt")
+        return self.decoding.recorded(self.name, *["prompt"] * self.takes_prompt)
 
     def workers(self, jobs: int | None) -> Workers:
         return Workers(jobs, threads=1)
@@ -60,9 +61,16 @@ class EngineRecognizer:
     def prepare(self) -> None: ...
 
     def transcribe(self, utterances: list[Utterance]) -> list[str]:
-        with wav_files(*(Audio(each.speech[:, None], SPEECH_RATE) for each in utterances)) as paths:
-            asked = (
-                {"op": "transcribe", "audio": path, "language": each.language, "prompt": self.decoding.prompt}
-                for path, each in zip(paths, utterances, strict=False)
-            )
-            return [str(self.engine.ask(request)["text"]) for request in asked]
+        texts = []
+        for each in utterances:
+            pieces = cut_in_pauses(each.speech, self.window) if self.window else [each.speech]
+            texts.append(" ".join(filter(None, (self._ask(piece, each.language) for piece in pieces))))
+        return texts
+
+    def _ask(self, speech: Samples, language: str) -> str:
+        with wav_files(Audio(speech[:, None], SPEECH_RATE)) as (path, _):
+            request = {"op": "transcribe", "audio": path, "language": language, "prompt": self.decoding.prompt}
+            text = self.engine.ask(request).get("text")
+        if not isinstance(text, str):
+            raise PerturbError(f"{self.name} must answer with text, not {type(text).__name__}")
+        return text
