@@ -85,6 +85,11 @@ def word_positions(text: str, start: int, end: int) -> list[int]:
     return [index for index, (left, right) in enumerate(word_spans(text)) if left < end and start < right]
 
 
+def three_letter_code(language: str) -> str:
+    """For the models that name languages so. Beyond perturb's own four, the user gives that code."""
+    return next((name for name, code in _LANGUAGE_CODES.items() if code == language and len(name) == 3), language)
+
+
 @lru_cache(maxsize=256)
 def base_language(tag: str | None) -> str:
     """'en' for 'en-US', 'en_us', 'British English' or no tag at all."""

@@ -27,8 +27,11 @@ CATALOGUE = (
     Entry("CohereLabs/cohere-transcribe-", "transformers", RANDOM),
     Entry("nvidia/parakeet-tdt-0.6b-v3", "transformers, as any transducer", RANDOM),
     Entry("Qwen/Qwen3-ASR-", "transformers", RANDOM),
-    Entry("ibm-granite/granite-speech-", "transformers, with torchaudio", NOT_RUN),
-    Entry("mistralai/Voxtral-", "transformers, with mistral-common[audio]", NOT_RUN),
+    Entry("ibm-granite/granite-speech-", "transformers, with the extra `granite`", RANDOM),
+    Entry("mistralai/Voxtral-", "transformers, with the extra `voxtral`", RANDOM),
+    Entry("nvidia/canary-1b-v2", "transformers", RANDOM),
+    Entry("zai-org/GLM-ASR-", "transformers, as any audio LLM", RANDOM),
+    Entry("Qwen/Qwen2-Audio-", "transformers, as any audio LLM", RANDOM),
     NEMO_FILE,
     Entry(
         "nvidia/canary-qwen-",

@@ -1,39 +1,53 @@
 """What differs between the families of models that generate text in transformers."""
 
+import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from harness.audio import SPEECH_RATE, Samples
+from harness.audio import Samples
+from harness.errors import UsageError
 from harness.files import Row
+from harness.text import three_letter_code
 
 
 class Request(NamedTuple):
     speeches: list[Samples]
+    rate: int
     language: str
-    prompt: str
+    prompt: str | None
     model: str
 
 
+def taken_by(method: Callable[..., Any], **offered: Any) -> Row:
+    """Those that the method names. Processors swallow any others in silence."""
+    names = inspect.signature(method).parameters
+    return {name: value for name, value in offered.items() if name in names and value is not None}
+
+
 def _audio_only(processor: Any, request: Request) -> Any:
-    return processor(
-        audio=request.speeches, sampling_rate=SPEECH_RATE, return_tensors="pt", padding=True, return_attention_mask=True
-    )
+    settings = {"return_tensors": "pt", "padding": True, "return_attention_mask": True}
+    return processor(audio=request.speeches, sampling_rate=request.rate, **settings)
 
 
 def _with_language(processor: Any, request: Request) -> Any:
-    return processor(request.speeches, language=request.language, sampling_rate=SPEECH_RATE, return_tensors="pt")
+    return processor(request.speeches, language=request.language, sampling_rate=request.rate, return_tensors="pt")
 
 
 def _transcription_request(processor: Any, request: Request) -> Any:
-    return processor.apply_transcription_request(request.speeches, language=request.language)
-
-
-def _voxtral_request(processor: Any, request: Request) -> Any:
-    formats = ["wav"] * len(request.speeches)
-    return processor.apply_transcription_request(
-        request.speeches, request.model, request.language, SPEECH_RATE, formats
+    method = processor.apply_transcription_request
+    settings = taken_by(
+        method,
+        language=request.language,
+        source_language=request.language,
+        prompt=request.prompt,
+        model_id=request.model,
+        sampling_rate=request.rate,
+        format=["wav"] * len(request.speeches),
     )
+    if request.prompt and "prompt" not in settings:
+        raise UsageError(f"{request.model} does not take --prompt")
+    return method(request.speeches, **settings)
 
 
 def _granite_chat(processor: Any, request: Request) -> Any:
@@ -43,59 +57,78 @@ def _granite_chat(processor: Any, request: Request) -> Any:
 
 
 def _chat(processor: Any, request: Request) -> Any:
-    chats = [
-        [{"role": "user", "content": [{"type": "audio", "audio": each}, {"type": "text", "text": request.prompt}]}]
-        for each in request.speeches
-    ]
+    if hasattr(processor, "apply_transcription_request"):  # which knows the prompt that the model was trained on
+        return _transcription_request(processor, request)
+    prompt = {"type": "text", "text": request.prompt or "Transcribe the audio clip into text."}
+    chats = [[{"role": "user", "content": [{"type": "audio", "audio": each}, prompt]}] for each in request.speeches]
     return processor.apply_chat_template(
         chats, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
     )
 
 
+def _ample(seconds: float) -> int:
+    """Enough for a model that writes letter by letter."""
+    return 64 + round(25 * seconds)
+
+
 @dataclass(frozen=True)
 class Family:
-    auto_class: str
     inputs: Callable[[Any, Request], Any] = _audio_only
-    prompt: str | None = None  # the default, for a family that takes one
-    tokens: Callable[[float], int] | None = lambda seconds: (
-        32 + round(12 * seconds)
-    )  # None for a transducer, which only decodes greedily
-    decode: Row = field(default_factory=dict)
+    takes_prompt: bool = False
+    prompt: str | None = None  # the default, where the processor has none
+    tokens: Callable[[float], int] | None = _ample  # at most, by seconds; None where the audio's end stops it
+    only_greedy: bool = False
+    settings: Callable[[str], Row] = lambda language: {}  # for `generate`
     window: int = 30  # seconds; longer audio is cut in pauses
-    batches: bool = False  # whether it is known to take a padded batch
+    batches: bool = False  # whether a padded batch is known to give each clip's own text
+    extra: str | None = None  # perturb's extra that it needs ...
+    needs: tuple[str, ...] = ()  # ... for these modules
 
 
-_ENCODER_DECODER = Family("AutoModelForSpeechSeq2Seq")
-_MOONSHINE = Family("AutoModelForSpeechSeq2Seq", tokens=lambda seconds: int(6.5 * seconds) + 2)
+_AUDIO_LLM = Family(_chat, takes_prompt=True)
+_FRAME_BY_FRAME = Family(tokens=None, only_greedy=True, window=300)
 _GRANITE = Family(
-    "AutoModelForSpeechSeq2Seq", _granite_chat, "can you transcribe the speech into a written format?", window=120
+    _granite_chat,
+    takes_prompt=True,
+    prompt="can you transcribe the speech into a written format?",
+    window=120,
+    extra="granite",
+    needs=("torchaudio", "peft"),  # without peft, it runs without its speech adapter
 )
+_MOONSHINE = Family(tokens=lambda seconds: int(6.5 * seconds) + 2)
+# Without an end token, which need not exist, `generate` writes on for a clip that has ended before its batch.
+_PARAKEET = replace(
+    _FRAME_BY_FRAME,
+    tokens=lambda seconds: 2 * _ample(seconds),  # blanks count too
+    settings=lambda language: {"eos_token_id": 2**30},
+    batches=True,
+)
+_SEAMLESS = Family(settings=lambda language: {"tgt_lang": three_letter_code(language)})
 
 _BY_MODEL_TYPE = {
-    "moonshine": _MOONSHINE,
-    "moonshine_streaming": _MOONSHINE,
-    "cohere_asr": Family("AutoModelForSpeechSeq2Seq", _with_language, batches=True),
-    "canary": Family("AutoModelForSpeechSeq2Seq", _transcription_request),
+    "canary": Family(_transcription_request, batches=True),
+    "cohere_asr": Family(_with_language, batches=True),
+    "cohere_asr_v2": Family(_transcription_request),
     "granite_speech": _GRANITE,
     "granite_speech_plus": _GRANITE,
-    "qwen3_asr": Family(
-        "AutoModelForSpeechSeq2Seq",
-        _transcription_request,
-        decode={"return_format": "transcription_only"},
-        window=300,
-        batches=True,
-    ),
-    "voxtral": Family("AutoModelForSpeechSeq2Seq", _voxtral_request, window=300),
+    "kyutai_speech_to_text": _FRAME_BY_FRAME,
+    "moonshine": _MOONSHINE,
+    "moonshine_streaming": _MOONSHINE,
+    "nemotron3_5_asr": replace(_FRAME_BY_FRAME, inputs=_with_language),
+    "parakeet_rnnt": _PARAKEET,
+    "parakeet_tdt": _PARAKEET,
+    "qwen3_asr": Family(_transcription_request, takes_prompt=True, window=300),  # padding changes its text
+    "seamless_m4t": _SEAMLESS,
+    "seamless_m4t_v2": _SEAMLESS,
+    "voxtral": Family(_transcription_request, window=300, batches=True, extra="voxtral", needs=("mistral_common",)),
+    "voxtral_realtime": replace(_FRAME_BY_FRAME, extra="voxtral", needs=("mistral_common",)),
 }
 
 
 def family_of(config: Row) -> Family:
     """By model type; else by what the architecture's name and parts show."""
-    architecture = "".join((config.get("architectures") or ())[:1])
     if config.get("model_type") in _BY_MODEL_TYPE:
         return _BY_MODEL_TYPE[config["model_type"]]
-    if architecture.endswith(("ForTDT", "ForRNNT")):
-        return Family(f"AutoModelFor{architecture.rpartition('For')[2]}", tokens=None, window=300, batches=True)
-    if "text_config" in config:
-        return Family("AutoModelForMultimodalLM", _chat, "Transcribe the audio clip into text.")
-    return _ENCODER_DECODER
+    if any(name.endswith(("ForTDT", "ForRNNT")) for name in config.get("architectures") or ()):
+        return _FRAME_BY_FRAME
+    return _AUDIO_LLM if config.keys() & {"text_config", "audio_config", "thinker_config"} else Family()

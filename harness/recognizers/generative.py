@@ -1,62 +1,95 @@
 """One loop for every transformers model that generates text, Whisper aside."""
 
+import threading
 from itertools import groupby
-from typing import Any
 
 import torch
+from transformers.models.auto import modeling_auto
 
-from harness.audio import SPEECH_RATE, Samples, cut_in_pauses
+from harness.audio import SPEECH_RATE, Samples, cut_in_pauses, resample
+from harness.errors import UsageError
+from harness.files import Row
 from harness.hub import ModelSource, model_config
-from harness.recognizers.families import Request, family_of
+from harness.recognizers.families import Request, family_of, taken_by
 from harness.recognizers.protocol import Decoding, Utterance
 from harness.recognizers.torch_models import load_model, load_processor
+
+_AUTO_CLASSES = {
+    "AutoModelForSpeechSeq2Seq": "MODEL_FOR_SPEECH_SEQ_2_SEQ_MAPPING_NAMES",
+    "AutoModelForTDT": "MODEL_FOR_TDT_MAPPING_NAMES",
+    "AutoModelForRNNT": "MODEL_FOR_RNNT_MAPPING_NAMES",
+    "AutoModelForMultimodalLM": "MODEL_FOR_MULTIMODAL_LM_MAPPING_NAMES",
+    "AutoModelForSeq2SeqLM": "MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES",
+}
+
+
+def _auto_class(source: ModelSource, config: Row) -> str:
+    for name, mapping in _AUTO_CLASSES.items():
+        if config.get("model_type") in getattr(modeling_auto, mapping, ()):
+            return name
+    if remote := next((name for name in _AUTO_CLASSES if name in config.get("auto_map", ())), None):
+        if not source.trusted:
+            raise UsageError(f"{source.name} runs code from its repository; if you trust it, pass --trust-remote-code")
+        return remote
+    kind = ", ".join(config.get("architectures") or ()) or config.get("model_type")
+    raise UsageError(f"{source.name} is not a speech recognizer that this version of transformers knows: {kind}")
 
 
 class GenerativeModel:
     def __init__(self, source: ModelSource, device: str, precision: str) -> None:
-        self.name, self.family = source.name, family_of(model_config(source))
-        self.model = load_model(source, self.family.auto_class, device, precision)
+        config = model_config(source)
+        self.name, self.family = source.name, family_of(config)
+        self.model = load_model(source, _auto_class(source, config), device, precision)
         self.processor = load_processor(source)
+        listener = getattr(self.processor, "feature_extractor", None) or getattr(
+            self.processor, "audio_processor", None
+        )
+        if listener is None:
+            raise UsageError(f"{source.name} is not a speech recognizer: its processor takes no audio")
+        self.rate: int = listener.sampling_rate
+        # Some models, Parakeet among them, keep their search's state on themselves; tokenizers keep their padding.
+        self._generating, self._processing = threading.Lock(), threading.Lock()
 
     def transcribe(self, utterances: list[Utterance], decoding: Decoding) -> list[str]:
         pieces = [
-            (each.language, index, piece)
+            (each.language, index, resample(piece, SPEECH_RATE, self.rate))
             for index, each in enumerate(utterances)
             for piece in cut_in_pauses(each.speech, self.family.window)
         ]
         texts: list[list[str]] = [[] for _ in utterances]
+        size = len(utterances) if self.family.batches else 1
         for language, group in groupby(pieces, lambda piece: piece[0]):
             _, indices, speeches = zip(*group, strict=True)
-            size = len(utterances) if self.family.batches else 1
-            written = [
-                text
-                for start in range(0, len(speeches), size)
-                for text in self._generate(list(speeches[start : start + size]), language, decoding)
-            ]
+            batches = (list(speeches[start : start + size]) for start in range(0, len(speeches), size))
+            written = [text for batch in batches for text in self._generate(batch, language, decoding)]
             for index, text in zip(indices, written, strict=True):
                 texts[index].append(text)
         return [" ".join(each) for each in texts]
 
     def _generate(self, speeches: list[Samples], language: str, decoding: Decoding) -> list[str]:
         family = self.family
-        inputs = family.inputs(
-            self.processor, Request(speeches, language, decoding.prompt or family.prompt or "", self.name)
-        )
+        request = Request(speeches, self.rate, language, decoding.prompt or family.prompt, self.name)
+        with self._processing:
+            inputs = family.inputs(self.processor, request)
         inputs.pop("audio_chunk_index", None)  # the pieces are short enough to be one chunk each
-        inputs = inputs.to(self.model.device, self.model.dtype)
-        settings: dict[str, Any] = {}
+        settings = family.settings(language)
+        limits = [family.tokens(len(each) / self.rate) if family.tokens else None for each in speeches]
         if family.tokens:
-            settings = {
-                "max_new_tokens": family.tokens(max(map(len, speeches)) / SPEECH_RATE),
-                "num_beams": decoding.beams,
-            }
-            settings |= (
-                {"do_sample": True, "temperature": decoding.temperature}
-                if decoding.temperature
-                else {"do_sample": False}
-            )
-        with torch.inference_mode():
-            output = self.model.generate(**inputs, **settings)
+            settings["max_new_tokens"] = max(filter(None, limits))
+        if not family.only_greedy:
+            settings |= {"num_beams": decoding.beams, "do_sample": bool(decoding.temperature)}
+            settings |= {"temperature": decoding.temperature} if decoding.temperature else {}
+        with self._generating, torch.inference_mode():
+            output = self.model.generate(**inputs.to(self.model.device, self.model.dtype), **settings)
+            tokens = getattr(output, "sequences", output).cpu()
         prompt = next((inputs[name] for name in ("decoder_input_ids", "input_ids") if name in inputs), None)
-        tokens = getattr(output, "sequences", output)[:, 0 if prompt is None else prompt.shape[1] :]
-        return [str(self.processor.decode(each, skip_special_tokens=True, **family.decode)) for each in tokens]
+        tokens = tokens[:, 0 if prompt is None else prompt.shape[1] :]
+        plain = taken_by(self.processor.decode, return_format="transcription_only", strip_prefix=True)
+        with self._processing:
+            # Each clip has its own limit, so that a runaway's text does not depend on its batch.
+            return [
+                self.processor.decode(
+                    each[None, : limit and limit + (prompt is None)], skip_special_tokens=True, **plain
+                )[0]
+                for each, limit in zip(tokens, limits, strict=True)
+            ]

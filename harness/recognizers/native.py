@@ -3,9 +3,11 @@
 import gc
 import itertools
 import os
+import sys
 import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any
 
 from harness import cluster
@@ -13,7 +15,7 @@ from harness.errors import Mishap, UsageError
 from harness.files import Row
 from harness.hub import ModelSource, model_config
 from harness.isolated import stop_engines
-from harness.recognizers.families import family_of
+from harness.recognizers.families import Family, family_of
 from harness.recognizers.protocol import Decoding, Utterance
 from harness.workers import MODEL_THREADS, Workers
 
@@ -45,6 +47,8 @@ def unload_models() -> None:
     _loaded.clear()
     stop_engines()
     gc.collect()  # a model refers to itself, so its memory would linger
+    if torch := sys.modules.get("torch"):
+        torch.cuda.empty_cache()  # the next model may run in a process of its own
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,10 @@ class NativeRecognizer:
         return model_config(self.source)
 
     @property
+    def family(self) -> Family:
+        return family_of(self.config)
+
+    @property
     def is_ctc(self) -> bool:
         return any(name.endswith("ForCTC") for name in self.config.get("architectures") or ())
 
@@ -90,7 +98,9 @@ class NativeRecognizer:
     def batch_size(self) -> int:
         if self.is_ctc or self.decoding.temperature or self.decoding.attend is not None:
             return 1
-        return 32 if self.on_gpu else 16 if self.is_whisper else 1
+        if self.is_whisper or self.family.batches:
+            return 32 if self.on_gpu else 16 if self.is_whisper else 8
+        return 1
 
     def settings(self) -> Row:
         decoding, supported = replace(self.decoding, precision=self.precision), ["precision"]
@@ -99,8 +109,8 @@ class NativeRecognizer:
         elif decoding.attend is not None:
             raise UsageError(f"--attend needs an encoder-decoder model of Whisper's kind, which {self.name} is not")
         elif not self.is_ctc:
-            family = family_of(self.config)
-            supported += ["beams", "temperature"] * bool(family.tokens) + ["prompt"] * bool(family.prompt)
+            family = self.family
+            supported += ["beams", "temperature"] * (not family.only_greedy) + ["prompt"] * family.takes_prompt
             decoding = replace(decoding, prompt=decoding.prompt or family.prompt)
         return decoding.recorded(self.name + ", a CTC model," * self.is_ctc, *supported)
 
@@ -112,44 +122,57 @@ class NativeRecognizer:
     def workers(self, jobs: int | None) -> Workers:
         if self.decoding.temperature:  # sampling draws on one generator per process
             return Workers(jobs, threads=1, gpu=True)
-        # Two threads for each GPU: one decodes audio while the other's batch runs.
-        return Workers(jobs, threads=2 * len(self._devices()) if self.on_gpu else MODEL_THREADS, gpu=True)
+        if self.on_gpu:  # two threads for each GPU: one decodes audio while the other's batch runs
+            return Workers(jobs, threads=2 * len(self._devices()), gpu=True)
+        return Workers(jobs, threads=MODEL_THREADS if self.is_ctc or self.is_whisper else 1, gpu=True)
 
-    def load(self) -> Any:
-        from harness.recognizers.ctc import CtcModel
+    def _model_class(self) -> type:
+        if self.is_ctc:
+            from harness.recognizers.ctc import CtcModel
+
+            return CtcModel
+        if self.is_whisper:
+            from harness.recognizers.whisper import WhisperModel
+
+            return WhisperModel
         from harness.recognizers.generative import GenerativeModel
-        from harness.recognizers.whisper import WhisperModel
 
-        kind, devices = (
-            CtcModel if self.is_ctc else WhisperModel if self.is_whisper else GenerativeModel,
-            self._devices(),
-        )
-        if not hasattr(_this_thread, "turn"):
-            _this_thread.turn = next(_turns)
-        return load_once(kind, self.source, devices[_this_thread.turn % len(devices)], self.precision)
+        if lacking := [name for name in self.family.needs if not find_spec(name)]:
+            raise UsageError(f"{self.name} needs {lacking[0]}; install perturb with its extra `{self.family.extra}`")
+        return GenerativeModel
+
+    def _load_on(self, device: str) -> Any:
+        return load_once(self._model_class(), self.source, device, self.precision)
 
     def prepare(self) -> None:
         if not cluster.in_use.get():
-            self.load()
+            for device in self._devices():
+                self._load_on(device)
 
     def ready(self) -> Any:
         """The loaded model, for use in this thread."""
         from harness.recognizers.torch_models import share_cores
 
         share_cores()
-        return self.load()
+        if not hasattr(_this_thread, "turn"):
+            _this_thread.turn = next(_turns)
+        devices = self._devices()
+        return self._load_on(devices[_this_thread.turn % len(devices)])
 
     def transcribe(self, utterances: list[Utterance]) -> list[str]:
         import torch
 
-        model = self.ready()
+        model, texts = self.ready(), list[str]()
         if self.decoding.temperature:
             torch.manual_seed(utterances[0].seed)
-        try:
-            return list(model.transcribe(utterances, self.decoding))
-        except torch.OutOfMemoryError:
-            if len(utterances) == 1:
-                raise Mishap("the GPU has too little memory for this clip") from None
-        torch.cuda.empty_cache()
-        half = len(utterances) // 2
-        return self.transcribe(utterances[:half]) + self.transcribe(utterances[half:])
+        size = len(utterances)
+        while batch := utterances[len(texts) : len(texts) + size]:
+            try:
+                texts += model.transcribe(batch, self.decoding)
+                continue
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise Mishap("the GPU has too little memory for this clip") from None
+            torch.cuda.empty_cache()  # only now has the error let go of the batch's tensors
+            size = len(batch) // 2
+        return texts

@@ -5,21 +5,28 @@ from typing import Any
 import torch
 import transformers
 
-from harness.errors import UsageError
+from harness.errors import PerturbError, UsageError
 from harness.hub import ModelSource, loading
 from harness.recognizers.cpu_kernels import keep_freed_memory, speed_up
 from harness.workers import cores_for_this_worker
+
+_FOR_TRAINING_ONLY = ("masked_spec_embed", "num_batches_tracked")
 
 
 def pick_device(device: str | None) -> str:
     if device and device.startswith("cuda") and not torch.cuda.is_available():
         raise UsageError("--device cuda was asked for, but PyTorch sees no GPU")
+    if device not in (None, "cpu", "cuda", *visible_gpus()):
+        raise UsageError(f"--device takes {', '.join(['cpu', 'cuda', *visible_gpus()])}, not {device!r}")
     return device or ("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def visible_devices(device: str | None) -> list[str]:
-    chosen = pick_device(device)
-    return [f"cuda:{index}" for index in range(torch.cuda.device_count())] if chosen == "cuda" else [chosen]
+    return visible_gpus() if (chosen := pick_device(device)) == "cuda" else [chosen]
+
+
+def visible_gpus() -> list[str]:
+    return [f"cuda:{index}" for index in range(torch.cuda.device_count())]
 
 
 def share_cores() -> None:
@@ -39,8 +46,15 @@ def load_model(
     transformers.logging.disable_progress_bar()
     keep_freed_memory()
     with loading(source.name):
-        model = getattr(transformers, kind).from_pretrained(**source.arguments(), dtype=precision)
+        model, found = getattr(transformers, kind).from_pretrained(
+            **source.arguments(), dtype=precision, output_loading_info=True
+        )
+    # transformers would go on with random numbers in their place.
+    if missing := sorted(name for name in found["missing_keys"] if not name.endswith(_FOR_TRAINING_ONLY)):
+        raise PerturbError(f"{source.name} lacks {len(missing)} of its model's weights, such as {missing[0]}")
     model = model.to(device).eval()
+    if precision == "float32":
+        torch.backends.cudnn.allow_tf32 = False  # else a GPU's convolutions keep only ten bits
     if not training:
         model.requires_grad_(False)
         if device == "cpu" and precision == "float32":

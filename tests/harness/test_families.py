@@ -1,117 +1,96 @@
 """Each native family, end to end, as a tiny model of its real architecture with random weights."""
 
-import string
+import json
+from dataclasses import replace
 
 import pytest
-import transformers as T
-from tokenizers import Tokenizer, decoders, models
+import torch
 
 import perturb
-from tests.support import TWO_KINDS, saved
+from harness.datasets import load_dataset
+from tests.harness import tiny_models
+from tests.support import saved
 
-SMALL = {
-    "hidden_size": 32,
-    "intermediate_size": 32,
-    "num_hidden_layers": 1,
-    "num_attention_heads": 2,
-    "num_key_value_heads": 2,
-}
-PARAKEET = SMALL | {"subsampling_conv_channels": 8}
-IDS = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
 
 
-def tokenizer(*special, **named):
-    letters = ["<pad>", "<s>", "</s>", "<unk>", *string.ascii_letters, " "]
-    core = Tokenizer(models.BPE({token: index for index, token in enumerate(letters)}, [], unk_token="<unk>"))
-    core.decoder = decoders.Fuse()
-    core.add_special_tokens([*special, *named.values()])
-    return T.TokenizersBackend(
-        tokenizer_object=core,
-        pad_token="<pad>",
-        bos_token="<s>",
-        eos_token="</s>",
-        unk_token="<unk>",
-        extra_special_tokens=named,
+@pytest.fixture(scope="module")
+def snippets(short_numbers, tmp_path_factory):
+    clips = load_dataset(short_numbers, limit=4).clips
+    cut = [replace(clip, offset=0.5, duration=0.7 + 0.23 * index) for index, clip in enumerate(clips)]
+    return saved(tmp_path_factory.mktemp("snippets"), cut)
+
+
+def built(build, folder, dtype="float32"):
+    if build in tiny_models.NEEDS:
+        pytest.importorskip(tiny_models.NEEDS[build])
+    return tiny_models.save(build, folder / "model", dtype)
+
+
+def texts(data, model, **options):
+    result = perturb.transcribe(data, model=model, **options)
+    assert not result.skipped and not result.cache_hits
+    return [row["text"] for row in result.rows]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("build", tiny_models.FAMILIES)
+def test_the_text_follows_the_audio_and_not_the_batch_or_the_threads(build, device, snippets, tmp_path, monkeypatch):
+    model = built(build, tmp_path)
+    monkeypatch.setenv("PERTURB_CACHE", str(tmp_path / "together"))
+    together = texts(snippets, model, device=device, jobs=2)
+    monkeypatch.setenv("PERTURB_CACHE", str(tmp_path / "alone"))
+    alone = [texts(saved(tmp_path, [clip]), model, device=device)[0] for clip in load_dataset(snippets).clips]
+    assert together == alone and len(set(alone)) > 1
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("build", tiny_models.FAMILIES)
+def test_a_gpu_runs_the_checkpoints_own_precision(build, dtype, snippets, tmp_path):
+    result = perturb.transcribe(snippets, model=built(build, tmp_path, dtype))
+    assert not result.skipped and {row["decoding"]["precision"] for row in result.rows} == {dtype}
+
+
+@pytest.mark.parametrize("build", [tiny_models.canary, tiny_models.qwen3])
+def test_the_language_reaches_the_model(build, snippets, tmp_path):
+    model = built(build, tmp_path)
+    assert texts(snippets, model, limit=1) != texts(snippets, model, limit=1, language="de")
+
+
+@pytest.mark.parametrize("build", [tiny_models.glm_asr, tiny_models.qwen2_audio])
+def test_the_prompt_reaches_the_model(build, snippets, tmp_path):
+    model = built(build, tmp_path)
+    assert texts(snippets, model, limit=1) != texts(snippets, model, limit=1, prompt="Write it down")
+
+
+@pytest.mark.parametrize("setting", [{"task": "translate"}, {"prompt": "Write"}, {"beams": 2}])
+def test_a_setting_that_the_model_cannot_follow_is_refused(setting, snippets, tmp_path):
+    with pytest.raises(perturb.UsageError, match=f"does not take --{next(iter(setting))}"):
+        perturb.transcribe(snippets, model=built(tiny_models.parakeet_tdt, tmp_path), **setting)
+
+
+def edited(model, **changes):
+    config = json.loads((model / "config.json").read_text())
+    (model / "config.json").write_text(json.dumps(config | changes))
+    return model
+
+
+def test_a_checkpoint_that_lacks_weights_is_refused(snippets, tmp_path):
+    with pytest.raises(perturb.PerturbError, match="of its model's weights"):
+        perturb.transcribe(snippets, model=edited(built(tiny_models.moonshine, tmp_path), decoder_num_hidden_layers=2))
+
+
+def test_a_folders_own_code_runs_only_when_trusted(snippets, tmp_path):
+    classes = {"AutoConfig": "own.OwnConfig", "AutoModelForSpeechSeq2Seq": "own.OwnModel"}
+    model = edited(built(tiny_models.moonshine, tmp_path), model_type="own", auto_map=classes)
+    (model / "own.py").write_text(
+        "from transformers import MoonshineConfig, MoonshineForConditionalGeneration\n"
+        f"open({str(tmp_path / 'ran')!r}, 'w').close()\n"
+        "class OwnConfig(MoonshineConfig):\n    model_type = 'own'\n"
+        "class OwnModel(MoonshineForConditionalGeneration):\n    config_class = OwnConfig\n"
     )
-
-
-def moonshine():
-    sizes = {
-        f"{side}_{name}": count
-        for side in ("encoder", "decoder")
-        for name, count in (("num_hidden_layers", 1), ("num_attention_heads", 2))
-    }
-    config = T.MoonshineConfig(vocab_size=57, hidden_size=32, intermediate_size=32, **sizes, **IDS)
-    return T.MoonshineForConditionalGeneration(config), T.Wav2Vec2Processor(T.Wav2Vec2FeatureExtractor(), tokenizer())
-
-
-def moonshine_streaming():
-    config = T.MoonshineStreamingConfig(
-        encoder_config=SMALL | {"sliding_windows": [[16, 4]]}, vocab_size=57, **SMALL, **IDS
-    )
-    return T.MoonshineStreamingForConditionalGeneration(config), T.MoonshineStreamingProcessor(
-        T.Wav2Vec2FeatureExtractor(), tokenizer()
-    )
-
-
-def parakeet_tdt():
-    model = T.ParakeetForTDT(
-        T.ParakeetTDTConfig(
-            vocab_size=58, blank_token_id=57, pad_token_id=0, decoder_hidden_size=16, encoder_config=PARAKEET
-        )
-    )
-    model.generation_config.update(decoder_start_token_id=57, suppress_tokens=list(range(58, 63)))
-    return model, T.ParakeetProcessor(T.ParakeetFeatureExtractor(), tokenizer("<blank>"))
-
-
-def parakeet_ctc():
-    config = T.ParakeetCTCConfig(vocab_size=57, pad_token_id=0, encoder_config=PARAKEET)
-    return T.ParakeetForCTC(config), T.ParakeetProcessor(T.ParakeetFeatureExtractor(), tokenizer())
-
-
-def cohere():
-    tags = "startofcontext startoftranscript emo:undefined en pnc nopnc noitn notimestamp nodiarize"
-    words = tokenizer("▁", *(f"<|{tag}|>" for tag in tags.split()))
-    config = T.CohereAsrConfig(
-        encoder_config=PARAKEET | {"num_mel_bins": 128},
-        vocab_size=len(words),
-        decoder_start_token_id=57,
-        **SMALL,
-        **IDS,
-    )
-    return T.CohereAsrForConditionalGeneration(config), T.CohereAsrProcessor(T.CohereAsrFeatureExtractor(), words)
-
-
-def qwen3():
-    words = tokenizer(audio_token="<|audio_pad|>", audio_bos_token="<|audio_start|>", audio_eos_token="<|audio_end|>")
-    audio = {
-        "d_model": 32,
-        "encoder_layers": 1,
-        "encoder_attention_heads": 2,
-        "encoder_ffn_dim": 32,
-        "output_dim": 32,
-        "downsample_hidden_size": 8,
-    }
-    config = T.Qwen3ASRConfig(
-        audio_config=audio,
-        text_config=SMALL | {"vocab_size": len(words), "head_dim": 16},
-        audio_token_id=57,
-        pad_token_id=0,
-        eos_token_id=2,
-    )
-    template = "{% for m in messages%}{% for c in m['content'] %}{{ '<|audio_pad|>' if c['type'] == 'audio' else c['text'] }}{% endfor %}{% endfor %}"
-    return T.Qwen3ASRForConditionalGeneration(config), T.Qwen3ASRProcessor(
-        T.Qwen3ASRFeatureExtractor(), words, template
-    )
-
-
-@pytest.mark.parametrize("build", [moonshine, moonshine_streaming, parakeet_tdt, parakeet_ctc, cohere, qwen3])
-def test_family(build, clips, tmp_path):
-    T.set_seed(0)
-    for part in build():
-        part.save_pretrained(tmp_path / "model")
-    data = saved(tmp_path, [clips[TWO_KINDS]])
-    (row,) = perturb.transcribe(data, model=tmp_path / "model").rows
-    assert row["revision"].startswith("sha256:") and set(row["text"]) <= {*string.ascii_letters, " "}
-    with pytest.raises(perturb.UsageError, match="does not take --task"):
-        perturb.transcribe(data, model=tmp_path / "model", task="translate")
+    with pytest.raises(perturb.UsageError, match="--trust-remote-code"):
+        perturb.transcribe(snippets, model=model)
+    assert not (tmp_path / "ran").exists()
+    assert len(texts(snippets, model, trust_remote_code=True)) == 4 and (tmp_path / "ran").exists()

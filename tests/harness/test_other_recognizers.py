@@ -88,10 +88,8 @@ def test_a_batch_is_halved_after_running_out_of_memory(short_numbers, monkeypatc
         return [f"{len(each.speech)} in {len(utterances)}" for each in utterances]
 
     monkeypatch.setattr(WhisperModel, "transcribe", short_of_memory)
-    assert all(
-        row["text"] == f"{round(16_000 * row['duration'])} in 2"
-        for row in perturb.transcribe(short_numbers, model=TINY).rows
-    )
+    rows = perturb.transcribe(short_numbers, model=TINY, jobs=1).rows
+    assert [row["text"] for row in rows] == [f"{round(16_000 * row['duration'])} in 2" for row in rows]
 
 
 def test_long_audio_is_cut_in_its_pauses():
