@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-BENCHMARKS ?= masks mask_speed scoring corrections coverage clones context fresh detector recognition
+BENCHMARKS ?= masks mask_speed scoring corrections coverage clones context fresh detector recognition commands gpu
 
 .PHONY: demo test test-engines lint bench
 
@@ -28,4 +28,5 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 bench: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name || exit; done

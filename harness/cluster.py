@@ -1,5 +1,6 @@
 """The runner's work on a Ray cluster."""
 
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ def cluster(address: str) -> Iterator[None]:
     try:
         import ray
     except ImportError:
-        raise UsageError("--ray needs the extra: pip install '.[ray]' in perturb's source folder") from None
+        raise UsageError("--ray needs Ray; install perturb with its extra `ray`") from None
     try:
         ray.init(address, log_to_driver=False, logging_level="ERROR")
     except (ConnectionError, ValueError) as error:
@@ -32,10 +33,18 @@ def cluster(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def _on_worker(function: Callable[..., Any], *arguments: Any) -> Any:
+def has_gpus() -> bool:
+    import ray
+
+    return "GPU" in ray.cluster_resources()
+
+
+def _on_worker(folder: str, function: Callable[..., Any], *arguments: Any) -> Any:
     from harness.workers import take_cores
 
     take_cores(1)
+    if os.path.isdir(folder):  # where relative paths, such as a model's, start from
+        os.chdir(folder)
     return function(*arguments)
 
 
@@ -45,9 +54,8 @@ class RayExecutor(Executor):
     def __init__(self, *, gpu: bool) -> None:
         import ray
 
-        resources = ray.cluster_resources()
-        gpus = int(gpu and "GPU" in resources)
-        self.capacity = 2 * int(resources["GPU" if gpus else "CPU"])
+        gpus = int(gpu and has_gpus())
+        self.capacity = 2 * int(ray.cluster_resources()["GPU" if gpus else "CPU"])
         # Without max_calls=0, Ray ends a GPU worker after every task.
         self._call = ray.remote(num_gpus=gpus, max_retries=_ATTEMPTS, max_calls=0)(_on_worker)
 
@@ -65,5 +73,5 @@ class RayExecutor(Executor):
             else:
                 result.set_exception(BrokenExecutor(str(error)))
 
-        self._call.remote(function, *args).future().add_done_callback(finish)
+        self._call.remote(os.getcwd(), function, *args).future().add_done_callback(finish)
         return result

@@ -1,5 +1,6 @@
 """The run report: one JSON document per run, from which every table and page is made."""
 
+import shutil
 import subprocess
 from collections import Counter
 from collections.abc import Mapping
@@ -45,8 +46,8 @@ class Report(dict[str, Any]):
 def code_revision() -> str:
     """The commit, in a checkout, and in any case a hash of the source as it stands."""
     root, commit = Path(__file__).parent.parent, ""
-    if (root / ".git").exists():
-        found = subprocess.run("git rev-parse HEAD", shell=True, cwd=root, capture_output=True, text=True)
+    if (root / ".git").exists() and shutil.which("git"):
+        found = subprocess.run(["git", "rev-parse", "HEAD"], cwd=root, capture_output=True, text=True)
         commit = found.stdout.strip() if found.returncode == 0 else ""
     return f"{commit or 'installed'}+source.{code_sha256()[:12]}"
 

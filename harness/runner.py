@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from harness.console import progress_bar
 from harness.errors import Mishap, PerturbError, Skip
+from harness.memory import share_one_heap
 from harness.store import Store
 from harness.workers import Workers
 
@@ -47,6 +48,7 @@ def run_batches(
     `task` maps a list of items to a value or a Skip for each. Outcomes are stored under `keys` as they
     arrive, and an item whose key is stored already is not run. `prepare` runs first if anything is left.
     """
+    share_one_heap()
     outcomes: dict[str, Outcome] = {}
     pending: dict[str, Any] = {}
     with Store(store) as finished:

@@ -11,6 +11,7 @@ from typing import Any
 
 from harness import cluster
 from harness.errors import UsageError
+from harness.memory import collect_garbage_rarely
 
 MODEL_THREADS = 4  # beyond these the GIL is the limit, and cores are better spent inside each matrix product
 
@@ -34,6 +35,7 @@ class Workers:
     threads: int = 0  # if set, at most this many threads, for tasks that share a model or wait on others
     items_per_process: int = 8  # fewer are done sooner than a process starts
     gpu: bool = False  # on a cluster that has GPUs, whether the task takes one
+    local: bool = False  # never on a cluster
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -42,7 +44,7 @@ class Workers:
     @contextmanager
     def executor(self, items: int) -> Iterator[tuple[Executor, int]]:
         """An executor, and how many batches to keep under way on it."""
-        if cluster.in_use.get():
+        if cluster.in_use.get() and not self.local:
             remote = cluster.RayExecutor(gpu=self.gpu)
             yield remote, remote.capacity
             return
@@ -86,6 +88,7 @@ def take_cores(cores: int) -> None:
 
 
 def _start_process(parent: int, cores: int) -> None:
+    collect_garbage_rarely()
     take_cores(cores)
 
     def watch() -> None:

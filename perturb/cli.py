@@ -15,6 +15,7 @@ import typer
 
 import perturb
 from harness.errors import PerturbError, UsageError
+from harness.memory import collect_garbage_rarely
 from perturb.commands.options import OutputFile
 
 _GROUPS = {
@@ -108,6 +109,7 @@ def _app() -> typer.Typer:
 
 
 def main() -> None:
+    collect_garbage_rarely()
     arguments = sys.argv[1:]
     if (
         len(arguments) > 1

@@ -8,7 +8,7 @@ from bisect import bisect
 from harness.clips import Clip, is_masked
 from harness.files import Row, fingerprint
 from harness.hub import ModelSource
-from harness.recognizers.native import load_once
+from harness.loaded import load_once
 from harness.runner import run
 from harness.store import code_sha256
 from harness.text import token_keys

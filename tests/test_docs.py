@@ -1,35 +1,93 @@
+"""The docs' examples are run as they stand, on a few real clips, with whisper-tiny in place of larger models."""
+
 import re
 import shlex
+import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
+from typer.testing import CliRunner
 
+import perturb
+from harness.datasets import load_dataset
+from harness.files import write_json
+from perturb.auditing.settings import Settings
 from perturb.cli import _app
-from tests.support import TINY, cli
+from perturb.correcting.review import DECISIONS_FORMAT
+from probes.families import load_families
+from tests.support import TINY, hyps, saved, serving
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
 def commands(page):
-    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
-    return [shlex.split(line) for block in blocks for line in re.findall(r"(?m)^(?:\w+=\S+ )?perturb (.*)", block)]
+    lines = [line for block in blocks(page, "sh") for line in re.findall(r"(?m)^(?:\w+=\S+ )?perturb (.*)", block)]
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.fixture(scope="module")
+def workplace(short_numbers, shared, tmp_path_factory):
+    """One folder for all pages, so that they share their cached work, and what stands in for their placeholders."""
+    folder, true = tmp_path_factory.mktemp("docs"), load_dataset(short_numbers).clips[3:5]  # with names too
+    others = sorted(load_dataset(shared / "speech/LibriSpeech/train-clean-5").clips, key=lambda clip: len(clip.text))
+    for name in "ABCD":
+        hyps(folder / f"HYPS/{name}.jsonl", {clip.id: clip.text for clip in true})
+    data = saved(folder, [true[0], replace(true[1], text=true[1].text.replace(" ", " INDEED ", 1))], "data.jsonl")
+    stand_ins = {"DATA": data, "FRESH": saved(folder, others[3:7], "fresh.jsonl")}
+    stand_ins |= dict.fromkeys(("A", "B", "openai/whisper-base"), TINY)
+    stand_ins["docs/examples/my_voice.py"] = ROOT / "docs/examples/my_voice.py"
+    perturb.mask_numbers(data, folder / "masked")
+    with serving(lambda request: (200, {}, b'{"text": "heard"}')) as host:
+        yield folder, stand_ins | {"http://localhost:8000/v1": host}
+
+
+def accept_all(folder):
+    """What the review page saves; test_corrections.py has it do so in a browser."""
+    keys = re.findall(r'"key":"([^"]+)"', (folder / "review.html").read_text())
+    write_json(
+        folder / "decisions.json",
+        {"format": DECISIONS_FORMAT, "decisions": {key: {"decision": "accept"} for key in keys}},
+    )
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_commands_run(page, workplace, short_numbers, monkeypatch):
+    folder, stand_ins = workplace
+    monkeypatch.chdir(folder)
+    for arguments in commands(page):
+        if arguments == ["demo"]:  # minutes long; benchmarks.detector runs it
+            continue
+        given = stand_ins | ({"DATA": short_numbers} if arguments[0] == "split" else {})  # which needs more speakers
+        if "decisions.json" in arguments:
+            accept_all(folder)
+        done = CliRunner().invoke(_app(), [str(given.get(each, each)) for each in arguments], catch_exceptions=False)
+        assert done.exit_code == 0 and done.stdout.strip(), arguments
+        assert "-o" not in arguments or (folder / arguments[arguments.index("-o") + 1]).exists()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_python_runs(page, workplace, monkeypatch, capsys):
+    folder, stand_ins = workplace
+    monkeypatch.chdir(folder)
+    for block in blocks(page, "python"):
+        exec(re.sub(r'"([^"]*)"', lambda text: repr(str(stand_ins.get(text[1], text[1]))), block), {})
+        assert capsys.readouterr().out
+
+
+def test_settings_files_are_read(tmp_path):
+    (settings,), (families,) = (blocks(ROOT / f"docs/{name}.md", "toml") for name in ("audit", "switching"))
+    (tmp_path / "audit.toml").write_text(settings)
+    Settings.read(tmp_path / "audit.toml").check()
+    (tmp_path / "families.toml").write_text(families)
+    assert load_families("en", tmp_path / "families.toml")[-1].name in tomllib.loads(families)["en"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_commands_parse_and_links_lead_somewhere(page):
-    for arguments in commands(page):
-        command = get_command(_app())
-        while hasattr(command, "commands"):
-            command = command.commands[arguments.pop(0)]
-        command.make_context("perturb", arguments)
-    assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text()))
-
-
-def test_the_readmes_steps_run(short_numbers, tmp_path):
-    stand_ins = {"DATA": short_numbers, "openai/whisper-base": TINY}
-    for arguments in commands(ROOT / "README.md")[1:]:
-        done = cli(*(stand_ins.get(each, each) for each in arguments), cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
-    assert "recovered" in done.stdout and (tmp_path / "report.json").exists()
+def test_links_lead_somewhere(page):
+    assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()))

@@ -1,8 +1,5 @@
 """Faster float32 kernels for a model on a CPU. They do the same sums, in another order."""
 
-import contextlib
-import ctypes
-import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -19,9 +16,10 @@ Layer = Callable[[torch.Tensor], torch.Tensor]
 
 # PyTorch's default on x86, MKL, is over twice as slow as oneDNN on AMD processors.
 _PREFER_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
+_WINDOWS = 1024  # at a time, so that their copy stays in the cache
+_GROUP_NORM_LAYERS = ("Wav2Vec2GroupNormConvLayer", "HubertGroupNormConvLayer")
 _ATTENTION = "perturb_cpu"
 _PLAIN_ATTENTION = ("whisper", "wav2vec2", "hubert")  # no biases or windows, which the kernel would leave out
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 _this_thread = threading.local()
 
@@ -35,22 +33,16 @@ def speed_up(model: Any) -> None:
             continue
         if type(module) is torch.nn.Linear:
             module.forward = linear(module.weight, module.bias)  # type: ignore[assignment]
-        elif type(module) is torch.nn.Conv1d and module.in_channels > 1 and module.padding_mode == "zeros":
-            if not isinstance(module.padding, str):
-                module.forward = _channels_last(module)  # type: ignore[assignment]
+        elif type(module) is torch.nn.Conv1d and module.padding_mode == "zeros" and not isinstance(module.padding, str):
+            dense = module.groups == module.dilation[0] == 1
+            module.forward = (_by_windows if dense else _channels_last)(module)  # type: ignore[assignment]
+        elif type(module).__name__ in _GROUP_NORM_LAYERS:
+            module.forward = partial(_convolve_and_norm, module)
     config = getattr(model, "config", None)
     if config and config._attn_implementation == "sdpa" and config.model_type in _PLAIN_ATTENTION:
         transformers.AttentionInterface.register(_ATTENTION, _attention)
         transformers.AttentionMaskInterface.register(_ATTENTION, sdpa_mask)
         config._attn_implementation = _ATTENTION
-
-
-def keep_freed_memory() -> None:
-    """glibc hands large blocks back to the kernel, and every layer then pays to fault them in again."""
-    if sys.platform == "linux":
-        with contextlib.suppress(AttributeError):  # another C library
-            for option, value in ((_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, 2**30), (_M_ARENA_MAX, 1)):
-                ctypes.CDLL(None).mallopt(option, value)
 
 
 def linear(weight: torch.Tensor, bias: torch.Tensor | None = None) -> Layer:
@@ -60,6 +52,37 @@ def linear(weight: torch.Tensor, bias: torch.Tensor | None = None) -> Layer:
     packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), None)
     product = torch.ops.mkldnn._linear_pointwise.default
     return lambda input: product(input, packed, bias, "none", [], "")
+
+
+def _in_pieces(layer: Layer, windows: torch.Tensor, width: int) -> torch.Tensor:
+    """From clips × frames × window to clips × width × frames, with no large tensor between."""
+    output = windows.new_empty(*windows.shape[:2], width)
+    for some, results in zip(windows.split(_WINDOWS, 1), output.split(_WINDOWS, 1), strict=True):
+        results.copy_(layer(some.flatten(2).contiguous()))
+    return output.mT
+
+
+def _by_windows(layer: torch.nn.Conv1d) -> Layer:
+    """A convolution as a matrix product over its windows, which takes a third less time."""
+    product, padding = linear(layer.weight.mT.flatten(1), layer.bias), int(layer.padding[0])
+
+    def convolve(input: torch.Tensor) -> torch.Tensor:
+        frames = torch.nn.functional.pad(input.mT, (0, 0, padding, padding)) if padding else input.mT
+        return _in_pieces(product, frames.unfold(1, *layer.kernel_size, *layer.stride).mT, layer.out_channels)
+
+    return convolve
+
+
+def _convolve_and_norm(layer: Any, input: torch.Tensor) -> torch.Tensor:
+    """wav2vec2's first layer. Each channel's variance follows from the windows' covariance, so the norm joins the weights."""
+    conv, norm = layer.conv, layer.layer_norm
+    if input.shape[:2] != (1, 1):
+        return type(layer).forward(layer, input)  # type: ignore[no-any-return]
+    windows, weight = input[0, 0].double().unfold(0, *conv.kernel_size, *conv.stride), conv.weight[:, 0].double()
+    centred = windows - windows.mean(0)
+    variance = (weight @ (centred.T @ centred) * weight).sum(1) / len(windows)
+    product = linear((weight * (norm.weight * (variance + norm.eps).rsqrt())[:, None]).float(), norm.bias)
+    return _in_pieces(lambda some: layer.activation(product(some)), centred.float()[None], len(weight))
 
 
 def _channels_last(layer: torch.nn.Conv1d) -> Layer:

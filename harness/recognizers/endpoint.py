@@ -47,7 +47,7 @@ class EndpointRecognizer:
         return self.decoding.recorded(self.name, "task", "temperature", "prompt") | {"endpoint": self.url}
 
     def workers(self, jobs: int | None) -> Workers:
-        return Workers(jobs or _CONCURRENCY, threads=jobs or _CONCURRENCY)
+        return Workers(jobs or _CONCURRENCY, threads=jobs or _CONCURRENCY, local=True)  # as is the key
 
     def prepare(self) -> None: ...
 

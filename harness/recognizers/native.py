@@ -1,9 +1,7 @@
 """Recognizers that transformers runs itself."""
 
-import gc
 import itertools
 import os
-import sys
 import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,18 +12,18 @@ from harness import cluster
 from harness.errors import Mishap, UsageError
 from harness.files import Row
 from harness.hub import ModelSource, model_config
-from harness.isolated import stop_engines
+from harness.loaded import load_once, make_room_for
 from harness.recognizers.families import Family, family_of
 from harness.recognizers.protocol import Decoding, Utterance
 from harness.workers import MODEL_THREADS, Workers
 
-_loaded: dict[tuple[Any, ...], Any] = {}
-_loading = threading.Lock()
 _this_thread, _turns = threading.local(), itertools.count()  # threads take the GPUs in turn
 
 
 def has_gpu() -> bool:
     """Without importing torch where it cannot have one, so that a run served from the cache stays quick."""
+    if cluster.in_use.get():
+        return cluster.has_gpus()
     if os.environ.get("CUDA_VISIBLE_DEVICES") == "" or not any(
         map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd", "C:/"))
     ):
@@ -33,22 +31,6 @@ def has_gpu() -> bool:
     import torch
 
     return torch.cuda.is_available()
-
-
-def load_once(kind: type, *arguments: Any) -> Any:
-    """One copy of a model per process, whatever the number of threads."""
-    with _loading:
-        if (kind, *arguments) not in _loaded:
-            _loaded[kind, *arguments] = kind(*arguments)
-        return _loaded[kind, *arguments]
-
-
-def unload_models() -> None:
-    _loaded.clear()
-    stop_engines()
-    gc.collect()  # a model refers to itself, so its memory would linger
-    if torch := sys.modules.get("torch"):
-        torch.cuda.empty_cache()  # the next model may run in a process of its own
 
 
 @dataclass(frozen=True)
@@ -122,7 +104,9 @@ class NativeRecognizer:
     def workers(self, jobs: int | None) -> Workers:
         if self.decoding.temperature:  # sampling draws on one generator per process
             return Workers(jobs, threads=1, gpu=True)
-        if self.on_gpu:  # two threads for each GPU: one decodes audio while the other's batch runs
+        if (
+            self.on_gpu and not cluster.in_use.get()
+        ):  # two threads for each GPU: one decodes audio while the other's batch runs
             return Workers(jobs, threads=2 * len(self._devices()), gpu=True)
         return Workers(jobs, threads=MODEL_THREADS if self.is_ctc or self.is_whisper else 1, gpu=True)
 
@@ -142,6 +126,7 @@ class NativeRecognizer:
         return GenerativeModel
 
     def _load_on(self, device: str) -> Any:
+        make_room_for(self.source, self.precision)
         return load_once(self._model_class(), self.source, device, self.precision)
 
     def prepare(self) -> None:

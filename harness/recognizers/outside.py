@@ -7,6 +7,7 @@ from harness.audio import SPEECH_RATE, Audio, Samples, cut_in_pauses
 from harness.errors import PerturbError
 from harness.files import Row, fingerprint
 from harness.isolated import Engine, wav_files
+from harness.loaded import make_room_for
 from harness.recognizers.protocol import Decoding, Utterance
 from harness.workers import Workers
 
@@ -56,11 +57,12 @@ class EngineRecognizer:
         return self.decoding.recorded(self.name, *["prompt"] * self.takes_prompt)
 
     def workers(self, jobs: int | None) -> Workers:
-        return Workers(jobs, threads=1)
+        return Workers(jobs, threads=1, gpu=True)
 
     def prepare(self) -> None: ...
 
     def transcribe(self, utterances: list[Utterance]) -> list[str]:
+        make_room_for(self.engine)
         texts = []
         for each in utterances:
             pieces = cut_in_pauses(each.speech, self.window) if self.window else [each.speech]

@@ -7,7 +7,8 @@ import transformers
 
 from harness.errors import PerturbError, UsageError
 from harness.hub import ModelSource, loading
-from harness.recognizers.cpu_kernels import keep_freed_memory, speed_up
+from harness.memory import keep_freed_memory
+from harness.recognizers.cpu_kernels import speed_up
 from harness.workers import cores_for_this_worker
 
 _FOR_TRAINING_ONLY = ("masked_spec_embed", "num_batches_tracked")

@@ -13,7 +13,7 @@ from harness.audio import SPEECH_RATE, Audio, Samples
 from harness.clips import Clip
 from harness.files import Row
 from harness.hub import ModelSource
-from harness.recognizers.native import load_once
+from harness.loaded import load_once
 from harness.workers import MODEL_THREADS
 from perturb.alignment.forced import UNWRITTEN_COLUMN, force_align
 from perturb.alignment.lattice import PAUSE, Costs, Lattice

@@ -11,7 +11,7 @@ from harness.errors import NothingUsable, UsageError
 from harness.files import Row
 from harness.hypotheses import System, hypothesis_files, load_inputs, load_systems
 from harness.joining import match_keys
-from harness.recognizers.native import unload_models
+from harness.loaded import unload_models
 from harness.variants import file_stem
 from perturb.auditing.settings import Settings
 from perturb.commands.harness import transcribe

@@ -102,7 +102,6 @@ def probe_likelihood(
     from harness.datasets import load_dataset
     from harness.files import check_output
     from harness.recognizers.choice import teacher_forced
-    from harness.recognizers.native import unload_models
     from harness.report import describe_dataset, new_report
     from harness.stats import cluster_clips
     from perturb.context.focus import Focus
@@ -120,7 +119,6 @@ def probe_likelihood(
             other = measure_likelihoods(control, focus, recognizer, options.get("jobs"))
             result["control"] = {name: other[name] for name in ("rate", "k", "n", "ci", "margin", "accounting")}
             result["margin_contrast"] = contrast_margins(result["targets"], other["targets"])
-        unload_models()
     details = {
         "clustered_by": cluster_clips(dataset.clips).unit,
         "targets": focus.kind,

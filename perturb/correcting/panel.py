@@ -14,8 +14,8 @@ from harness.files import fingerprint
 from harness.hub import ModelSource, resolve_model
 from harness.joining import Joined
 from harness.lexicon import model_folder, phones_of_ipa, pronunciations
+from harness.loaded import load_once
 from harness.numbers import spoken_forms
-from harness.recognizers.native import load_once
 from harness.runner import run
 from harness.store import code_sha256
 from harness.text import tokenize

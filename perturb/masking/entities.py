@@ -8,7 +8,7 @@ from harness.clips import Clip, Target
 from harness.errors import Skip
 from harness.files import Row, fingerprint
 from harness.hub import ModelSource, resolve_model
-from harness.recognizers.native import load_once
+from harness.loaded import load_once
 from harness.runner import Outcome, run
 from harness.store import code_sha256
 from harness.text import tokenize
@@ -31,6 +31,7 @@ class NerModel:
         self.model = load_model(source, "AutoModelForTokenClassification", device)
         self.tokenizer = load_processor(source, "AutoTokenizer")
         self.vocabulary: dict[str, int] = self.tokenizer.get_vocab()
+        self.tags(["first"])  # the first call sets the tokenizer up, which two threads cannot do at once
 
     def restore_case(self, words: list[str]) -> list[str]:
         """Such a model goes by capitals. Its vocabulary lists the commoner spelling first, which tells where they belong."""

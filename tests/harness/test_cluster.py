@@ -1,12 +1,14 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
 import perturb
 from harness.runner import run
 from harness.workers import Workers
+from tests.harness import tiny_models
 
 
 @pytest.mark.usefixtures("cold_cache")
@@ -30,10 +32,16 @@ def test_two_nodes_give_the_local_result_also_when_a_worker_is_killed(short_numb
         nodes.add_node(**node)
         with perturb.cluster(nodes.address):
             assert perturb.mask_numbers(short_numbers, tmp_path / "out").rows == masked.rows
+            monkeypatch.chdir(tmp_path)  # the nodes began elsewhere
+            tiny_models.save(tiny_models.whisper, Path("model"))
+            on_cluster = perturb.transcribe(short_numbers, model="model")
             values = [
                 each.value for each in run(dies_once, range(12), label="", keys=list("abcdefghijkl"), workers=Workers())
             ]
     finally:
         nodes.shutdown()
     assert [item for item, _ in values] == list(range(12)) and (tmp_path / "died").exists()
+    monkeypatch.setenv("PERTURB_CACHE", str(tmp_path / "local"))
+    local = perturb.transcribe(short_numbers, model="model")
+    assert local.rows == on_cluster.rows and len({row["text"] for row in local.rows}) > 1 and not local.cache_hits
     assert len({node for _, node in values}) == 2

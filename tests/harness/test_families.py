@@ -1,6 +1,7 @@
 """Each native family, end to end, as a tiny model of its real architecture with random weights."""
 
 import json
+import weakref
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,9 @@ import torch
 
 import perturb
 from harness.datasets import load_dataset
+from harness.hub import resolve_model
+from harness.recognizers.native import NativeRecognizer
+from harness.recognizers.protocol import Decoding
 from tests.harness import tiny_models
 from tests.support import saved
 
@@ -94,3 +98,11 @@ def test_a_folders_own_code_runs_only_when_trusted(snippets, tmp_path):
         perturb.transcribe(snippets, model=model)
     assert not (tmp_path / "ran").exists()
     assert len(texts(snippets, model, trust_remote_code=True)) == 4 and (tmp_path / "ran").exists()
+
+
+def test_a_loop_over_models_holds_one_at_a_time(snippets, tmp_path):
+    first = NativeRecognizer(resolve_model(str(built(tiny_models.moonshine, tmp_path / "a"))), Decoding())
+    held = weakref.ref(first.ready())
+    assert held() is first.ready()
+    perturb.transcribe(snippets, model=built(tiny_models.parakeet_ctc, tmp_path / "b"), language="de")
+    assert held() is None

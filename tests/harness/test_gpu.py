@@ -5,7 +5,7 @@ import torch
 import transformers as T
 
 import perturb
-from harness.recognizers.native import unload_models
+from harness.loaded import unload_models
 from harness.recognizers.whisper import WhisperModel
 from tests.harness import tiny_models
 from tests.support import hyps, saved

@@ -217,7 +217,7 @@ class Letters:
     def save_pretrained(self, folder):
         special = ["<|endoftext|>", "<|startoftranscript|>", "<|notimestamps|>"]
         vocabulary = {token: index for index, token in enumerate([*string.ascii_letters, "Ġ", *special])}
-        words = T.WhisperTokenizer(vocab=vocabulary, merges=[], extra_special_tokens=special[1:])
+        words = T.WhisperTokenizer(vocab=vocabulary, merges=[], pad_token=special[0], extra_special_tokens=special[1:])
         T.WhisperProcessor(T.WhisperFeatureExtractor(), words).save_pretrained(folder)
 
 
