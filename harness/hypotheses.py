@@ -12,10 +12,10 @@ import orjson
 from harness.datasets import Dataset, load_dataset
 from harness.donors import own_part
 from harness.errors import PerturbError, UsageError
-from harness.files import Paths, Row, StrPath, as_paths, check_output, read_json, read_lines
+from harness.files import Paths, Row, StrPath, as_paths, check_output, read_json
 from harness.readers.columns import ALIASES, find_columns, plain_name
 from harness.readers.records import checked_text, id_from_audio, seconds, told_apart
-from harness.readers.tables import read_named_rows, read_rows, table_suffix, tables_in
+from harness.readers.tables import first_line, read_named_rows, read_rows, table_suffix, tables_in
 from harness.selection import Selection
 
 _ONLY_REFERENCES = ("reference", "ref")
@@ -94,7 +94,7 @@ def hypothesis_files(paths: Paths, datasets: Iterable[Path] = ()) -> list[Path]:
 
 
 def _is_id_to_text(path: Path) -> bool:
-    first = next((line for line in read_lines(path) if line.strip()), "").strip()
+    first = first_line(path)
     if table_suffix(path) != ".json" or not first.startswith("{"):
         return False
     try:

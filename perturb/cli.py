@@ -70,6 +70,8 @@ def _for_typer(parameter: Parameter) -> Parameter:
         )
     if default == ():
         default = None
+    elif get_origin(kind) is list and isinstance(default, str):
+        default = [default]
     if name == "output" and default is None and parameter.annotation is OutputFile:
         default = Parameter.empty  # a function can return its result; a command must put it somewhere
     return Parameter(parameter.name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info])

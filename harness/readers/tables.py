@@ -39,6 +39,10 @@ def _holds(path: Path, mark: bytes) -> bool:
         return mark in file.readline(MAX_LINE_BYTES) + file.readline(100)
 
 
+def first_line(path: Path) -> str:
+    return next((line.strip() for line in read_lines(path) if line.strip()), "")
+
+
 def read_rows(path: Path, columns: Mapping[str, str]) -> Iterator[tuple[str, Row]]:
     """Rows under the table's own column names, each with where it stands."""
     suffix = table_suffix(path)
@@ -46,12 +50,14 @@ def read_rows(path: Path, columns: Mapping[str, str]) -> Iterator[tuple[str, Row
         from harness.readers.parquet import read_parquet
 
         return ((f"{path}, row {number}", row) for number, row in read_parquet(path))
-    if suffix == ".json" and next((line for line in read_lines(path) if line.strip()), "").lstrip().startswith("["):
+    first = first_line(path)
+    if suffix == ".json" and first.startswith("["):
         rows = read_json(path)
         if not all(isinstance(row, dict) for row in rows):
             raise PerturbError(f"{path}: expected a list of JSON objects")
         return ((f"{path}, item {number}", row) for number, row in enumerate(rows, start=1))
-    lines = read_jsonl(path) if suffix in (".jsonl", ".json", ".ndjson") else read_delimited(path, columns)
+    is_json = suffix in (".jsonl", ".json", ".ndjson") or first.startswith('{"')  # perturb writes it under any name
+    lines = read_jsonl(path) if is_json else read_delimited(path, columns)
     return ((f"{path}, line {number}", row) for number, row in lines)
 
 

@@ -293,3 +293,9 @@ def test_an_exported_audiofolder_keeps_its_audio_beside_a_column_named_file_name
     (tmp_path / "t.csv").write_text("audio,file_name,text\na.wav,take 1,words\n")
     (clip,) = load_dataset(perturb.import_(tmp_path / "t.csv", tmp_path / "out", to="audiofolder")).clips
     assert read_audio(clip).duration == 1
+
+
+@pytest.mark.parametrize("name", ["clips", "clips.txt"])
+def test_a_manifest_is_read_back_under_any_name(name, short_numbers, tmp_path):
+    written = perturb.import_(short_numbers, tmp_path / name)
+    assert [clip.text for clip in load_dataset(tmp_path / name).clips] == [clip.text for clip in written.clips]

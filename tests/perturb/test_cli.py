@@ -1,6 +1,9 @@
 import subprocess
 import sys
 
+import typer
+
+from perturb.cli import _app
 from tests.support import cli
 
 
@@ -15,3 +18,14 @@ def test_exit_statuses(tmp_path):
     assert (missing.returncode, missing.stdout) == (1, "")
     assert "no such file" in missing.stderr and "Traceback" not in missing.stderr
     assert cli("mask-numbers", tmp_path).returncode == 2
+
+
+def test_every_default_passes_its_own_option():
+    def commands(group):
+        for each in group.commands.values():
+            yield from commands(each) if hasattr(each, "commands") else [each]
+
+    for command in commands(typer.main.get_command(_app())):
+        required = [each for each in command.params if each.required]
+        given = [part for each in required for part in (*each.opts[:1] * each.opts[0].startswith("-"), "x")]
+        assert command.make_context(command.name, given).params.keys() >= {each.name for each in required}
