@@ -127,5 +127,7 @@ if __name__ == "__main__":
     for size in sizes:
         os.chdir(scratch())
         for step in steps(size):
-            if not wanted or step[0] in wanted or step[0] in ("mask-entities", "seal"):  # later steps read those
+            if (
+                not wanted or step[0] in wanted or step[0] in ("consensus", "mask-entities", "seal")
+            ):  # later steps read those
                 print(f"{size:5} {step[0]:20} {as_process(*step)}; call {as_call(*step):.1f} s", flush=True)

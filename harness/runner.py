@@ -108,7 +108,8 @@ def _execute(task: BatchTask, pending: dict[str, Any], workers: Workers, batch_s
                 while source or running:
                     while source and len(running) < (1 if alone else capacity):
                         # Batches shrink toward the end, so that the workers finish together.
-                        batch = list(islice(source, 1 if alone else min(batch_size, -(-len(source) // capacity))))
+                        share = -(-len(pending if workers.whole_batches else source) // capacity)
+                        batch = list(islice(source, 1 if alone else min(batch_size, share)))
                         future = executor.submit(_guarded, task, [pending[key] for key in batch])
                         running[future] = [source.popleft() for _ in batch]
                     for future in wait(running, return_when=FIRST_COMPLETED).done:

@@ -1,5 +1,6 @@
 """Raw text cut into tokens that remember where they stand."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -14,11 +15,15 @@ _TOKEN = regex.compile(
     (?: [$€£¥]? (?: (?<![\d.,:/-]) [1-9]\d{0,2} (?:[ \u00a0\u202f]\d{3})+ (?!\d)  # 100 000
                   | (?<![\w.]) \.\d                                              # .5
                   | [\p{L}\p{N}] )
-        (?: [\p{L}\p{M}\p{N}] | ['’](?=\p{L}) | (?<=\d)[.,:/](?=\d) )*
+        (?: [\p{L}\p{M}\p{N}] | ['’](?=[\p{L}]) | (?<=\d)[.,:/](?=\d) )*
         (?: (?<=\d)[%$€£¥°] )? )
     | [%&$€£¥+=@°§]
     """,
     regex.VERBOSE,
+)
+# The standard library's engine is twice as fast, but knows no Unicode classes.
+_ASCII_TOKEN = re.compile(
+    _TOKEN.pattern.replace(r"\p{L}", "a-z").replace(r"\p{N}", "0-9").replace(r"\p{M}", ""), re.VERBOSE
 )
 _LANGUAGE_CODES = {
     name: code
@@ -54,6 +59,8 @@ def token_key(raw: str) -> str:
 
 def tokenize(text: str) -> list[Token]:
     """Words, numerals and spoken symbols. Hyphens and other punctuation separate tokens."""
+    if text.isascii():
+        return [Token(match[0], match.start(), match.end()) for match in _ASCII_TOKEN.finditer(text.lower())]
     return [Token(token_key(match[0]), *match.span()) for match in _TOKEN.finditer(text)]
 
 

@@ -36,6 +36,7 @@ class Workers:
     items_per_process: int = 8  # fewer are done sooner than a process starts
     gpu: bool = False  # on a cluster that has GPUs, whether the task takes one
     local: bool = False  # never on a cluster
+    whole_batches: bool = False  # where a small batch takes as long as a full one
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:

@@ -82,11 +82,15 @@ def switching_report(pooled: Sequence[Inputs], families: StrPath | None, *, allo
         switching.refuse_normalized(
             f"the reference text of {inputs.dataset.name}", [(clip.text or "", clip.lang) for clip in clips]
         )
-        for name, system in zip(rows, _matched(pooled[0], inputs), strict=True):
-            joined = join(clips, system, allow_missing=allow_missing)
-            if system.revision is None:  # what perturb transcribed itself is raw
-                switching.refuse_normalized(system.name, [(joined.texts.get(clip.id, ""), clip.lang) for clip in clips])
-            rows[name] += switching.judge(clips, joined, spellings, clustering)
+        systems = [join(clips, system, allow_missing=allow_missing) for system in _matched(pooled[0], inputs)]
+        for joined in systems:
+            if joined.system.revision is None:  # what perturb transcribed itself is raw
+                texts = [(joined.texts.get(clip.id, ""), clip.lang) for clip in clips]
+                switching.refuse_normalized(joined.system.name, texts)
+        for name, joined, judged in zip(
+            rows, systems, switching.judge(clips, systems, spellings, clustering), strict=True
+        ):
+            rows[name] += judged
             missing[name] |= joined.missing
     models = {
         system.name: system.describe()

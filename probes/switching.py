@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -44,7 +44,7 @@ class Spellings:
     def __init__(self, extension: StrPath | None = None) -> None:
         self._extension = extension
         self._forms = lru_cache(maxsize=None)(self._load)
-        self.uses = lru_cache(maxsize=1 << 14)(self._uses)
+        self.uses = lru_cache(maxsize=1 << 8)(self._uses)
 
     def _load(self, language: str) -> tuple[Family | None, dict[str, list[Form]]]:
         families = load_families(language, self._extension)
@@ -66,7 +66,7 @@ class Spellings:
         uses, found = [], numbers_in(text, tokens, language)
         counted = {index for number in found for index in range(number.first - 1, number.last + 1)}
         for first, key in enumerate(keys):
-            sign = next((mark for mark in (key[0], key[-1]) if mark in _SIGNS), key)  # the "%" of "5%"
+            sign = key[0] if key[0] in _SIGNS else key[-1] if key[-1] in _SIGNS else key  # the "%" of "5%"
             for form in forms.get(sign, ()):
                 last = first + len(form.keys)
                 joined = (
@@ -148,19 +148,23 @@ def refuse_normalized(name: str, texts: Sequence[tuple[str, str]]) -> None:
             )
 
 
-def judge(clips: list[Clip], joined: Joined, spellings: Spellings, clustering: stats.Clustering) -> Iterator[Row]:
+def judge(
+    clips: list[Clip], systems: list[Joined], spellings: Spellings, clustering: stats.Clustering
+) -> list[list[Row]]:
+    """Each system's rows. Clip by clip, so that a reference is read once."""
+    judged: list[list[Row]] = [[] for _ in systems]
     for clip in clips:
-        if clip.id in joined.texts and (found := spellings.targets(clip)):
-            for (target, use), row in zip(
-                found, target_rows(clip, [target for target, _ in found], clustering), strict=True
-            ):
-                written = None if joined.system.translates else spellings.written(clip, use, joined.texts[clip.id])
-                yield row | {
-                    **{name: target[name] for name in use.described()},  # as they were before any trimming
-                    "spelling": use.family.spellings[use.side],
-                    "verdict": NOT_JUDGED if written is None else FOLLOWED if written[0].side == use.side else OTHER,
-                    "written_chars": written and written[1],
-                }
+        found = spellings.targets(clip)
+        targets = [target for target, _ in found]
+        for (target, use), row in zip(found, target_rows(clip, targets, clustering), strict=True):
+            row |= {name: target[name] for name in use.described()}  # as they were before any trimming
+            row["spelling"] = use.family.spellings[use.side]
+            for joined, rows in zip(systems, judged, strict=True):
+                if clip.id in joined.texts:
+                    written = None if joined.system.translates else spellings.written(clip, use, joined.texts[clip.id])
+                    verdict = NOT_JUDGED if written is None else FOLLOWED if written[0].side == use.side else OTHER
+                    rows.append(row | {"verdict": verdict, "written_chars": written and written[1]})
+    return judged
 
 
 def _stratum(row: Row) -> str:

@@ -65,12 +65,12 @@ def find_numbers(text: str, language: str = "en", *, vague: bool = False) -> lis
 def numbers_in(text: str, tokens: list[Token], language: str) -> list[Number]:
     """Every number among `tokens`, vague ones too. Without a word list for the language, digits only."""
     runs: list[list[_Part]] = []
-    index = 0
-    while index < len(tokens):
+    for index in [index for index, token in enumerate(tokens) if _may_begin(token.key, language)]:
+        if runs and index < runs[-1][-1].last:
+            continue
         run = runs[-1] if runs and runs[-1][-1].last == index and _joined(text, tokens, index) else []
         part = _part_at(text, tokens, index, language, follows_number=bool(run))
         if part is None:
-            index += 1
             continue
         part = _with_half(part, tokens, language)
         if run and (folded := _fold(run[-1], part, tokens, language)):
@@ -79,8 +79,13 @@ def numbers_in(text: str, tokens: list[Token], language: str) -> list[Number]:
             run.append(part)
         else:
             runs.append([part])
-        index = part.last
     return [_number(text, tokens, run, language) for run in runs]
+
+
+@lru_cache(maxsize=1 << 17)
+def _may_begin(key: str, language: str) -> bool:
+    """A quick sieve before `_part_at`."""
+    return bool(_DIGIT.search(key) or _parse_words(key, language) or not key.strip("ivx") or key in ("o", "oh"))
 
 
 def _joined(text: str, tokens: list[Token], index: int) -> bool:

@@ -81,7 +81,7 @@ class NativeRecognizer:
         if self.is_ctc or self.decoding.temperature or self.decoding.attend is not None:
             return 1
         if self.is_whisper or self.family.batches:
-            return 32 if self.on_gpu else 16 if self.is_whisper else 8
+            return 64 if self.on_gpu else 16 if self.is_whisper else 8
         return 1
 
     def settings(self) -> Row:
@@ -104,10 +104,9 @@ class NativeRecognizer:
     def workers(self, jobs: int | None) -> Workers:
         if self.decoding.temperature:  # sampling draws on one generator per process
             return Workers(jobs, threads=1, gpu=True)
-        if (
-            self.on_gpu and not cluster.in_use.get()
-        ):  # two threads for each GPU: one decodes audio while the other's batch runs
-            return Workers(jobs, threads=2 * len(self._devices()), gpu=True)
+        if self.on_gpu:  # two threads for each GPU: one decodes audio while the other's batch runs
+            gpus = 1 if cluster.in_use.get() else len(self._devices())
+            return Workers(jobs, threads=2 * gpus, gpu=True, whole_batches=True)
         return Workers(jobs, threads=MODEL_THREADS if self.is_ctc or self.is_whisper else 1, gpu=True)
 
     def _model_class(self) -> type:

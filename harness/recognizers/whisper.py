@@ -2,9 +2,11 @@
 
 import threading
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import torch
 from transformers.modeling_outputs import BaseModelOutput
 
@@ -101,6 +103,14 @@ class WhisperModel:
         return [config.decoder_start_token_id, *chosen, config.no_timestamps_token_id]
 
     def listen(self, speech: Samples) -> torch.Tensor:
+        return self._hear(speech) if speech.any() else self._silence
+
+    @cached_property
+    def _silence(self) -> torch.Tensor:
+        """The same for any length, since audio is padded with silence."""
+        return self._hear(np.zeros(self.window_samples, np.float32))
+
+    def _hear(self, speech: Samples) -> torch.Tensor:
         with torch.no_grad():
             states: torch.Tensor = self._encode_whole(self.features([speech]).input_features).last_hidden_state
         return states

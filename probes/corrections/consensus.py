@@ -29,10 +29,13 @@ def find_corrections(clip: Clip, texts: Mapping[str, str | None], *, majority: b
     """What the panel's vote carries, and what it would carry without one member (`found_without`)."""
     original, language = clip.extra.get("original_text", clip.reference()), clip.lang
     reference = words_of(original, language).keys
-    heard = {name: words_of(text or "", language).keys for name, text in texts.items()}
-    edits = {
-        name: real_edits(reference, words, language)[1] for name, words in heard.items() if is_usable(reference, words)
-    }
+    heard: dict[str, Wording] = {}
+    edits: dict[str, tuple[Edit, ...]] = {}
+    for name, text in texts.items():
+        if is_usable(reference, heard.setdefault(name, words_of(text or "", language).keys)):
+            edits[name] = real_edits(reference, heard[name], language)[1]
+            if list(edits.values()).count(()) > (len(texts) // 2 if majority else 1):
+                return []  # too many side with the reference, whatever the others say
     needed = (len(edits) - 1) // 2 + 1 if majority else len(edits) - 1
     proposals: Counter[tuple[int, int, Wording]] = Counter()
     proposer: dict[tuple[int, int, Wording], tuple[str, Edit]] = {}

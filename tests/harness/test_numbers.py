@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.numbers import find_numbers, readings
+from harness.text import tokenize
 
 
 def only(text, language="en"):
@@ -112,3 +113,8 @@ def test_any_numeral_can_be_found_and_read(text, language):
     assert all(text[number.start : number.end] == number.text for number in numbers)
     assert all(any(number.start <= at < number.end for number in numbers) for at, c in enumerate(text) if c.isdecimal())
     assert not any(character.isdecimal() for phrase in readings(text, language) for character in phrase)
+
+
+@given(st.lists(st.sampled_from([*"aZ10 .,:/-'$%&_", "000", " 500"]), max_size=20).map("".join))
+def test_ascii_text_has_the_tokens_that_it_has_among_other_text(text):
+    assert tokenize(text) == tokenize(f"{text} …")
