@@ -24,8 +24,6 @@ DOUBTFUL_SCORE = -3.0
 
 _PAUSE_COSTS = {"SIL": 3.0, "+NSN+": 10.0}  # silence, and noises such as breaths
 
-Port = tuple[int, int, int, float]  # a word's outer phone, the neighbour's phone that it expects, a state, a weight
-
 
 @dataclass(frozen=True)
 class HmmAligner:
