@@ -101,17 +101,21 @@ def steps(count):
     yield "review", ["planted.jsonl"], {}
     yield "clone-speaker", [data], {"limit": few}
     yield "fresh local", [recording(clips)], {}
+    for command, options in (("align", {}), ("transcribe", {"model": TINY})):
+        yield f"{command}, one recording", [recording(clips[:200])], options
     yield "plant", [data], {"limit": few, "epochs": 4}
     yield "audit", [data], {"model": TINY, "fresh": saved(speech(few, first=2000)), "limit": few}
 
 
 def as_process(command, arguments, options):
     flags = [part for name, value in options.items() for part in (f"--{name}", value)]
-    return timed(*PERTURB, *command.split(), *arguments, *flags, "-o", command)
+    return timed(*PERTURB, *command.partition(",")[0].split(), *arguments, *flags, "-o", command)
 
 
 def as_call(command, arguments, options):
-    function = getattr(perturb, command.replace(" ", "_").replace("-", "_").replace("import", "import_"))
+    function = getattr(
+        perturb, command.partition(",")[0].replace(" ", "_").replace("-", "_").replace("import", "import_")
+    )
     unload_models()
     os.environ["PERTURB_CACHE"] = str(scratch())
     began = time.perf_counter()
@@ -130,4 +134,4 @@ if __name__ == "__main__":
             if (
                 not wanted or step[0] in wanted or step[0] in ("consensus", "mask-entities", "seal")
             ):  # later steps read those
-                print(f"{size:5} {step[0]:20} {as_process(*step)}; call {as_call(*step):.1f} s", flush=True)
+                print(f"{size:5} {step[0]:28} {as_process(*step)}; call {as_call(*step):.1f} s", flush=True)

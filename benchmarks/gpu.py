@@ -52,6 +52,6 @@ if __name__ == "__main__":
     recognize = transformers.pipeline("automatic-speech-recognition", model=str(model), dtype="float16", device="cuda")
     speeches, greedy = [read_audio(clip).mono() for clip in clips[:256]], {"num_beams": 1, "max_new_tokens": TOKENS}
     recognize(speeches[:8], batch_size=8, generate_kwargs=greedy)
-    for size in (8, 64):
+    for size in (8, 32):
         rate = len(speeches) / seconds(recognize, speeches, batch_size=size, generate_kwargs=greedy)
         print(f"pipeline, batch {size}: {rate:.1f} clips a second")

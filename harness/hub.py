@@ -66,7 +66,12 @@ def loading(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise PerturbError(f"cannot load {name} from a folder or the Hugging Face Hub: {cause}") from error
+        hint = (
+            ""
+            if "/" in name or os.path.exists(name)
+            else " (a Hub id begins with its owner, as in openai/whisper-base)"
+        )
+        raise PerturbError(f"cannot load {name} from a folder or the Hugging Face Hub{hint}: {cause}") from error
 
 
 def _files_sha256(location: Path) -> str:

@@ -108,6 +108,9 @@ def _grade(report: Row) -> list[Table]:
     return [Table("Grades", rows)]
 
 
+_VOICES = {"same": "same voice", "fresh": "fresh voice", "generic": "stock voice"}
+
+
 def _audit(report: Row) -> list[Table]:
     models = report["models"].items()
     verdicts = [
@@ -120,7 +123,8 @@ def _audit(report: Row) -> list[Table]:
         for name, model in models
     ]
     rates = [
-        {"model": name, "probe": probe, "benchmark": benchmark, "condition": condition} | rate_cells("rate", cell)
+        {"model": name, "probe": probe, "benchmark": benchmark, "condition": _VOICES.get(condition, condition)}
+        | rate_cells("rate", cell)
         for name, model in models
         for probe, summary in model["probes"].items()
         for benchmark, cells in summary["conditions"].items()

@@ -29,7 +29,7 @@ class Transcripts:
     def __str__(self) -> str:
         head = (
             f"{self.model}: {len(self.rows)} clips ({self.cache_hits} from the cache), {len(self.skipped)} skipped; "
-            f"{self.audio_seconds:.0f} s of audio took the workers {self.model_seconds:.0f} s when first run"
+            f"{self.audio_seconds:.0f} s of audio, {self.model_seconds:.0f} s of the model's time"
         )
         return with_reasons([head], self.skipped)
 

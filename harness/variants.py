@@ -67,7 +67,8 @@ class Variant(os.PathLike[str]):
 
     def __str__(self) -> str:
         targets = sum(len(row.get("targets", ())) for row in self.rows)
-        head = f"{self.path}: {len(self.rows)} clips with {targets} targets; {len(self.skipped)} skipped"
+        with_targets = f" with {targets} targets" if targets else ""
+        head = f"{self.path}: {len(self.rows)} clips{with_targets}; {len(self.skipped)} skipped"
         return with_reasons([head], self.skipped)
 
 

@@ -92,19 +92,37 @@ def _command(function: Callable[..., Any]) -> Callable[..., None]:
     return command
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        from harness.report import code_revision
+
+        print(f"perturb {version('asr-perturb')} ({code_revision()})")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 def _app() -> typer.Typer:
     settings: dict[str, Any] = {
         "no_args_is_help": True,
         "rich_markup_mode": None,
         "context_settings": {"help_option_names": ["-h", "--help"], "max_content_width": 120},
     }
-    app = typer.Typer(help=perturb.__doc__, add_completion=False, pretty_exceptions_enable=False, **settings)
+    app = typer.Typer(
+        callback=_top, help=perturb.__doc__, add_completion=False, pretty_exceptions_enable=False, **settings
+    )
     groups = {name: typer.Typer(help=description, **settings) for name, description in _GROUPS.items()}
     for name in perturb.__all__:
         if (function := getattr(perturb, name)).__module__.startswith("perturb.commands"):
             head, _, rest = name.rstrip("_").replace("_", "-").partition("-")
             parent, title = (groups[head], rest) if head in groups else (app, f"{head}-{rest}".rstrip("-"))
-            parent.command(title)(_command(function))
+            parent.command(title, short_help=function.__doc__.partition(". ")[0].rstrip(".") + ".")(_command(function))
     for name, group in groups.items():
         app.add_typer(group, name=name)
     return app

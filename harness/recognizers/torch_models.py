@@ -54,7 +54,6 @@ def load_model(
     if missing := sorted(name for name in found["missing_keys"] if not name.endswith(_FOR_TRAINING_ONLY)):
         raise PerturbError(f"{source.name} lacks {len(missing)} of its model's weights, such as {missing[0]}")
     model = model.to(device).eval()
-    torch.backends.cuda.enable_cudnn_sdp(False)  # it makes a new plan for every length of audio and text
     if precision == "float32":
         torch.backends.cudnn.allow_tf32 = False  # else a GPU's convolutions keep only ten bits
     if not training:

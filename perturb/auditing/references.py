@@ -33,7 +33,7 @@ def correct_references(stages: Stages, benchmark: Benchmark) -> None:
         else:
             stages.lacks(
                 f"disagreement on {name}",
-                f"{len(systems)} systems cannot make the panel",
+                f"too few of the panel's systems have transcribed it ({len(systems)})",
                 "three models beside the one to judge, through --model, --hyps or --panel; or --corrected",
             )
             continue

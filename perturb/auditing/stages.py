@@ -65,7 +65,8 @@ class Stages:
             for manifest in manifests:
                 output = manifest.parent / f"{manifest.stem}-hyps" / f"{file_stem(name)}.jsonl"
                 try:
-                    say(str(transcribe(manifest, output, model=name, **settings, **self.options)))
+                    done = transcribe(manifest, output, model=name, **settings, **self.options)
+                    say(f"{manifest.parent.name if manifest.stem == 'manifest' else manifest.stem}, {done}")
                     self._transcribed.setdefault(manifest, {})[name] = output
                 except NothingUsable as error:
                     self.lacks(f"{name} on {manifest.parent.name}", str(error), "audio that can be read")

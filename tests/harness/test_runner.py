@@ -3,7 +3,7 @@ import os
 import pytest
 
 from harness.errors import Mishap, PerturbError, Skip
-from harness.runner import run
+from harness.runner import run, run_batches
 from harness.workers import Workers
 
 pytestmark = pytest.mark.usefixtures("cold_cache")
@@ -42,3 +42,16 @@ def test_a_dying_worker_costs_one_item():
     outcomes = go(lambda item: os._exit(1) if item == 5 else os.getpid(), 20, Workers(2))
     assert [index for index, outcome in enumerate(outcomes) if outcome.reason] == [5]
     assert os.getpid() not in {outcome.value for outcome in outcomes}
+
+
+@pytest.mark.parametrize(("whole", "sizes"), [(False, {8, 6, 3, 2, 1}), (True, {8, 4})])
+def test_batches_shrink_toward_the_end_unless_they_are_to_stay_whole(whole, sizes):
+    outcomes = run_batches(
+        lambda batch: [len(batch)] * len(batch),
+        range(20),
+        label="",
+        keys=[f"{whole} {index}" for index in range(20)],
+        workers=Workers(2, threads=2, whole_batches=whole),
+        batch_size=8,
+    )
+    assert {outcome.value for outcome in outcomes} == sizes

@@ -107,3 +107,16 @@ def test_the_greedy_search_writes_what_generate_writes(clips, monkeypatch):
     model.model.generation_config.repetition_penalty = None
     monkeypatch.setattr(whisper, "can_search", lambda model: False)
     assert searched == model.transcribe(batch, Decoding()) and len(set(searched)) == 3
+
+
+def test_the_cpu_kernels_give_the_models_own_scores(clips):
+    import torch
+    from transformers import AutoModelForCTC
+
+    from harness.hub import resolve_model
+    from harness.recognizers.ctc import CtcModel
+
+    ours, speech = CtcModel(resolve_model(CTC), "cpu"), read_audio(clips[TWO_KINDS]).mono()
+    with torch.inference_mode():
+        expected = AutoModelForCTC.from_pretrained(CTC)(**ours.inputs(speech)).logits[0].log_softmax(-1)
+    assert ours.log_probabilities(speech) == pytest.approx(expected.numpy(), abs=0.02)

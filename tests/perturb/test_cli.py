@@ -3,6 +3,7 @@ import sys
 
 import typer
 
+from harness.report import code_revision
 from perturb.cli import _app
 from tests.support import cli
 
@@ -11,6 +12,10 @@ def test_help_imports_nothing_heavy():
     code = "import sys, perturb.cli; print(*{'numpy', 'torch', 'scipy', 'numba', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
     assert "mask-numbers" in cli("--help").stdout
+
+
+def test_the_version_is_the_one_that_reports_carry():
+    assert code_revision() in cli("--version").stdout
 
 
 def test_exit_statuses(tmp_path):
