@@ -9,7 +9,6 @@ import io
 import os
 import random
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +17,7 @@ import soundfile
 import soxr
 
 import perturb
-from benchmarks.common import PERTURB, PREDICTIONS, SPEECH, rows, saved, scratch, timed
+from benchmarks.common import PERTURB, PREDICTIONS, SPEECH, rows, saved, scratch, seconds, timed
 from benchmarks.planting import plant_errors
 from harness.audio import SPEECH_RATE, read_audio
 from harness.datasets import load_dataset
@@ -101,8 +100,9 @@ def steps(count):
     yield "review", ["planted.jsonl"], {}
     yield "clone-speaker", [data], {"limit": few}
     yield "fresh local", [recording(clips)], {}
-    for command, options in (("align", {}), ("transcribe", {"model": TINY})):
-        yield f"{command}, one recording", [recording(clips[:200])], options
+    joined = recording(clips[:200])
+    yield "align, one recording", [joined], {}
+    yield "transcribe, one recording", [joined], {"model": TINY}
     yield "plant", [data], {"limit": few, "epochs": 4}
     yield "audit", [data], {"model": TINY, "fresh": saved(speech(few, first=2000)), "limit": few}
 
@@ -118,10 +118,8 @@ def as_call(command, arguments, options):
     )
     unload_models()
     os.environ["PERTURB_CACHE"] = str(scratch())
-    began = time.perf_counter()
     with contextlib.redirect_stderr(io.StringIO()):
-        function(*arguments, scratch() / "out", **options)
-    return time.perf_counter() - began
+        return seconds(function, *arguments, scratch() / "out", **options)
 
 
 if __name__ == "__main__":

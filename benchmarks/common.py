@@ -66,5 +66,11 @@ def timed(*command: object, cache: Path | None = None, **environment: str) -> Co
     return Cost(time.perf_counter() - began, peak / 2**30)
 
 
+def seconds(function, *arguments, **settings) -> float:
+    began = time.perf_counter()
+    function(*arguments, **settings)
+    return time.perf_counter() - began
+
+
 def share(flags: list[bool]) -> str:
     return f"{100 * sum(flags) / max(1, len(flags)):.1f}% ({sum(flags)}/{len(flags)})"

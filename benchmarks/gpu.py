@@ -1,14 +1,13 @@
 """transcribe on a GPU against the pipeline, with a random-weight model of whisper-large-v3's size."""
 
 import sys
-import time
 from dataclasses import replace
 
 import torch
 import transformers
 
 import perturb
-from benchmarks.common import DEV_CLEAN, saved, scratch
+from benchmarks.common import DEV_CLEAN, saved, scratch, seconds
 from harness.audio import read_audio
 from harness.datasets import load_dataset
 from tests.harness import tiny_models
@@ -28,12 +27,6 @@ def large_whisper(folder):
     for part in (model, processor):
         part.save_pretrained(folder)
     return folder
-
-
-def seconds(function, *arguments, **settings):
-    began = time.perf_counter()
-    function(*arguments, **settings)
-    return time.perf_counter() - began
 
 
 if __name__ == "__main__":

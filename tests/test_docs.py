@@ -61,7 +61,7 @@ def test_commands_run(page, workplace, short_numbers, monkeypatch):
     folder, stand_ins = workplace
     monkeypatch.chdir(folder)
     for arguments in commands(page):
-        if arguments == ["demo"]:  # minutes long; benchmarks.detector runs it
+        if arguments == ["demo"]:  # minutes long, so no test runs it
             continue
         given = stand_ins | ({"DATA": short_numbers} if arguments[0] == "split" else {})  # which needs more speakers
         if "decisions.json" in arguments:

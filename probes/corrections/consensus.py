@@ -32,7 +32,8 @@ def find_corrections(clip: Clip, texts: Mapping[str, str | None], *, majority: b
     heard: dict[str, Wording] = {}
     edits: dict[str, tuple[Edit, ...]] = {}
     for name, text in texts.items():
-        if is_usable(reference, heard.setdefault(name, words_of(text or "", language).keys)):
+        heard[name] = words_of(text or "", language).keys
+        if is_usable(reference, heard[name]):
             edits[name] = real_edits(reference, heard[name], language)[1]
             if list(edits.values()).count(()) > (len(texts) // 2 if majority else 1):
                 return []  # too many side with the reference, whatever the others say
