@@ -15,7 +15,7 @@ from harness.text.languages import language_for
 from perturb.alignment.ctc_aligner import CtcAligner
 from perturb.alignment.forced import Heard
 from perturb.alignment.given_times import EngineAligner, GivenTimes
-from perturb.alignment.hmm import HmmAligner, HmmHeard
+from perturb.alignment.hmm import HmmAligner, HmmHeard, Sound
 from perturb.alignment.result import Aligner, Alignment
 from perturb.options import Aligning
 
@@ -37,7 +37,7 @@ class Aligners:
     def hear(self, audio: Audio, clip: Clip) -> Heard:
         """The clip's acoustic scores: the CTC aligner's own, else the HMM's."""
         aligner = self.of(clip)
-        return aligner.hear(audio) if isinstance(aligner, CtcAligner) else HmmHeard(audio, clip.lang)
+        return aligner.hear(audio) if isinstance(aligner, CtcAligner) else HmmHeard(Sound(audio), clip.lang)
 
     def describe(self) -> Row:
         return {language: aligner.describe() for language, aligner in self.by_language.items()}

@@ -13,7 +13,7 @@ from harness.text.numbers import spoken_forms
 from harness.text.tokens import tokenize
 from perturb.alignment.lattice import UNWRITTEN, Costs, Lattice
 from perturb.alignment.result import Alignment, Timed, in_order
-from perturb.alignment.viterbi import NULL, STEP, Graph, quantize
+from perturb.alignment.viterbi import NULL, STEP, Graph, Trellis, quantize
 
 UNWRITTEN_COLUMN = -2
 
@@ -55,11 +55,11 @@ def search(heard: Heard, lattice: Lattice, *, adapt: bool = True) -> Path:
     columns, labels = np.array(graph.columns), np.array(graph.labels)
     used = np.unique(columns[columns >= 0])
     packed = np.select([columns == UNWRITTEN_COLUMN, columns == NULL], [len(used), NULL], used.searchsorted(columns))
-    unwritten = quantize(heard.unwritten_scores(None))
+    trellis, unwritten = Trellis(graph, packed), quantize(heard.unwritten_scores(None))
     scores = np.column_stack([heard.scores(used), unwritten])
     # A narrow search serves where the text is right. Where it seems not to be, a wide one decides.
     for words_ahead in (10, 100):
-        states, total = graph.best_path(scores, packed, words_ahead * float(lattice.costs.missing_word))
+        states, total = trellis.best_path(scores, words_ahead * float(lattice.costs.missing_word))
         path = Path(labels[states], columns[states], scores[np.arange(len(states)), packed[states]] * STEP, total)
         word_scores = path.scores[path.labels >= 0]
         is_whole = total > -np.inf and UNWRITTEN not in path.labels

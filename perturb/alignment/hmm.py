@@ -1,7 +1,5 @@
 """The default aligner: triphone HMMs, whose state changes fall on the edges of words."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import NamedTuple
@@ -11,11 +9,12 @@ import numpy as np
 from harness.audio.samples import Audio, Samples
 from harness.data.clips import Clip
 from harness.files import Row
-from harness.text.lexicon import as_heard_in_english, pronunciations
+from harness.text.lexicon import pronunciations
 from perturb.alignment import sphinx
-from perturb.alignment.forced import UNWRITTEN_COLUMN, force_align
-from perturb.alignment.lattice import PAUSE, Costs, Lattice
-from perturb.alignment.result import Alignment
+from perturb.alignment.forced import force_align
+from perturb.alignment.lattice import Costs, Lattice
+from perturb.alignment.result import Alignment, Rivals
+from perturb.alignment.triphones import triphone_graph
 from perturb.alignment.viterbi import Graph
 
 # Mean scores per frame, against the best context-free state.
@@ -23,11 +22,10 @@ UNWRITTEN_SCORE = -3.5
 UNWRITTEN_BELOW_WORDS = 3.0
 DOUBTFUL_SCORE = -3.0
 
-_PLACES = ((sphinx.INSIDE, sphinx.END), (sphinx.BEGIN, sphinx.ALONE))  # by whether a phone begins, and ends, its word
-_PAUSE_COSTS = {"SIL": 3.0, "+NSN+": 10.0}  # silence, and noises such as breaths
+_COSTS = Costs(missing_word=20, unwritten=25, unwritten_frames=6, rival=30, later_reading=3)
 
 _GOOD_FIT = 0.9  # clean read speech has about 0.95, and needs no adapting
-_WARPS = (1.12, 1.25)  # each is tried only if the one before has helped
+_WARPS = (1.0, 1.12, 1.25)  # each is tried only if the one before has helped
 _MISSING_WORD_PENALTY = 0.5  # off the fit, if every word were missing
 _MOST_PATIENCE = 3.0
 _LEAST_ADAPTED_FIT, _MOST_MISSING = 0.53, 0.34
@@ -37,6 +35,7 @@ _CLEAN_FIT, _DOUBT_RANGE, _NARROW_DOUBT = 0.94, 0.08, 0.6
 class Adaptation(NamedTuple):
     warp: float = 1.0
     denoise: bool = False
+    patience: float = 1.0  # above 1, common accents are allowed for, and a word must be so much more clearly missing
 
 
 def _missing_share(alignment: Alignment) -> float:
@@ -58,131 +57,103 @@ class HmmAligner:
     def describe(self) -> Row:
         return {"name": "hmm", "model": f"pocketsphinx {version('pocketsphinx')} en-us"}
 
-    def align(self, audio: Audio, clip: Clip, rivals: Mapping[int, Sequence[str]]) -> Alignment:
+    def align(self, audio: Audio, clip: Clip, rivals: Rivals) -> Alignment:
+        return _Attempts(Sound(audio), clip, self.loose).best(rivals)
+
+
+class _Attempts:
+    """One clip's alignments under each adaptation. None is made twice."""
+
+    def __init__(self, sound: "Sound", clip: Clip, loose: bool) -> None:
+        self._sound, self._clip, self._loose = sound, clip, loose
+        self._without_rivals: dict[Adaptation, Alignment] = {}
+
+    def best(self, rivals: Rivals) -> Alignment:
         """Adapted to the speaker and the noise, where the model fits them poorly."""
+        alignment, is_narrow = self._align(Adaptation(), rivals), self._sound.bands() < sphinx.BANDS
+        if not self._loose and (_merit(alignment) < _GOOD_FIT or is_narrow or alignment.rivals):
+            if adaptation := self._adaptation():
+                if adaptation != Adaptation():
+                    alignment = self._align(adaptation, rivals)
+                doubt = min(1.0, max(0.0, _CLEAN_FIT - alignment.typical_score) / _DOUBT_RANGE)
+                is_narrow = self._sound.bands(adaptation.warp) < sphinx.BANDS
+                alignment = replace(alignment, doubt=max(doubt, _NARROW_DOUBT if is_narrow else 0.0))
+        return replace(alignment, again=self.best)
 
-        def attempt(adaptation: Adaptation) -> tuple[Alignment, HmmHeard]:
-            """Without rivals, which would lend a wrong text their fit."""
-            heard = HmmHeard(audio, clip.lang, adaptation)
-            return force_align(heard, clip.reference(), clip.lang, {}), heard
+    def _align(self, adaptation: Adaptation, rivals: Rivals) -> Alignment:
+        if not rivals and adaptation in self._without_rivals:
+            return self._without_rivals[adaptation]
+        heard = HmmHeard(self._sound, self._clip.lang, adaptation)
+        alignment = force_align(heard, self._clip.reference(), self._clip.lang, rivals, loose=self._loose)
+        if not alignment.rivals:
+            self._without_rivals.setdefault(adaptation, alignment)
+        return alignment
 
-        heard = HmmHeard(audio, clip.lang, chosen := Adaptation())
-        plain = force_align(heard, clip.reference(), clip.lang, rivals, loose=self.loose)
-        if self.loose or (_merit(plain) >= _GOOD_FIT and heard.bands == sphinx.BANDS and not plain.rivals):
-            return plain
-        best = attempt(chosen)[0] if plain.rivals else plain
-        if _merit((denoised := attempt(Adaptation(denoise=True)))[0]) > _merit(best):
-            (best, heard), chosen = denoised, Adaptation(denoise=True)
-        for warp in _WARPS:
-            if _merit((warped := attempt(chosen._replace(warp=warp)))[0]) <= _merit(best):
+    def _adaptation(self) -> Adaptation | None:
+        """Chosen without rivals, which would lend a wrong text their fit. None where the text seems wrong."""
+
+        def merit(adaptation: Adaptation) -> float:
+            return _merit(self._align(adaptation, {}))
+
+        chosen = max(Adaptation(), Adaptation(denoise=True), key=merit)
+        for warp in _WARPS[1:]:
+            if merit(warped := chosen._replace(warp=warp)) <= merit(chosen):
                 break
-            best, heard = warped
-        is_poor = clip.lang == "en" and best.fit < _LEAST_ADAPTED_FIT
+            chosen = warped
+        best = self._align(chosen, {})
+        is_poor = self._clip.lang == "en" and best.fit < _LEAST_ADAPTED_FIT
         if is_poor or not best.matches or _missing_share(best) > _MOST_MISSING:
-            # With so many tries, a wrong text may fit this well by chance.
-            return plain
+            return None  # with so many tries, a wrong text may fit this well by chance
         # Where every word fits poorly, it takes more to show that one is missing or another is spoken.
-        if (patience := min(_MOST_PATIENCE, (1 - best.typical_score) / (1 - _GOOD_FIT))) > 1:
-            heard.costs, heard.accented = heard.costs.scaled(patience), True
-        if rivals or patience > 1:
-            best = force_align(heard, clip.reference(), clip.lang, rivals)
-        doubt = min(1.0, max(0.0, _CLEAN_FIT - best.typical_score) / _DOUBT_RANGE)
-        return replace(best, doubt=max(doubt, _NARROW_DOUBT if heard.bands < sphinx.BANDS else 0.0))
+        return chosen._replace(patience=min(_MOST_PATIENCE, max(1.0, (1 - best.typical_score) / (1 - _GOOD_FIT))))
+
+
+class Sound:
+    """A clip's spectra, and the scores that have been worked out from them."""
+
+    def __init__(self, audio: Audio) -> None:
+        self.duration = audio.duration
+        self._energies = dict(zip(_WARPS, sphinx.mel_energies(audio.mono(), _WARPS), strict=True))
+        self.frames = len(self._energies[1.0])
+        self._bands: dict[float, int] = {}
+        self._scored: dict[tuple[float, bool], tuple[Samples, Samples]] = {}  # senones in order, and their scores
+
+    def bands(self, warp: float = 1.0) -> int:
+        if warp not in self._bands:
+            self._bands[warp] = sphinx.live_bands(self._energies[warp])
+        return self._bands[warp]
+
+    def scores(self, senones: Samples, warp: float, denoise: bool) -> Samples:
+        known, scores = self._scored.get((warp, denoise), (senones[:0], None))
+        if scores is not None and np.isin(senones, known).all():
+            return scores.take(known.searchsorted(senones), axis=1)
+        features = sphinx.features(self._energies[warp], self.bands(warp), denoise=denoise)
+        scores = sphinx.acoustic_model().score(features, senones, self.bands(warp))
+        self._scored[warp, denoise] = senones, scores
+        return scores
 
 
 class HmmHeard:
-    costs = Costs(missing_word=20, unwritten=25, unwritten_frames=6, rival=30, later_reading=3)
     frame_seconds = sphinx.FRAME_SECONDS
-    accented = False
 
-    def __init__(self, audio: Audio, language: str, adaptation: Adaptation = Adaptation()) -> None:  # noqa: B008
-        self.duration = audio.duration
-        self._language = language
-        self._model = sphinx.acoustic_model()
-        energies = sphinx.mel_energies(audio.mono(), adaptation.warp)
-        self.bands = sphinx.live_bands(energies)
-        self._features = sphinx.features(energies, self.bands, denoise=adaptation.denoise)
+    def __init__(self, sound: Sound, language: str, adaptation: Adaptation = Adaptation()) -> None:  # noqa: B008
+        self._sound, self._language, self._adaptation = sound, language, adaptation
+        self.duration, self.costs = sound.duration, _COSTS.scaled(adaptation.patience)
 
     def speakable(self, word: str) -> bool:
         return bool(pronunciations(word, self._language))
 
     def scores(self, columns: Samples) -> Samples:
-        return self._model.score(self._features, columns, self.bands)
+        return self._sound.scores(columns, self._adaptation.warp, self._adaptation.denoise)
 
     def unwritten_scores(self, path_scores: Samples | None) -> Samples:
         score = UNWRITTEN_SCORE
         if path_scores is not None and len(path_scores):
             score = min(score, float(path_scores.mean()) - UNWRITTEN_BELOW_WORDS)
-        return np.full(len(self._features), score, np.float32)
+        return np.full(self._sound.frames, score, np.float32)
 
     def confidence(self, path_scores: Samples) -> float:
         return float(1 / (1 + np.exp(DOUBTFUL_SCORE - path_scores.mean())))
 
     def graph(self, lattice: Lattice) -> Graph:
-        return _TriphoneGraph(self._model, lattice, self._language, self.accented).build()
-
-
-class _TriphoneGraph:
-    """A word's first and last phones get one copy for each phone that a neighbouring word may bring."""
-
-    def __init__(self, model: sphinx.AcousticModel, lattice: Lattice, language: str, accented: bool) -> None:
-        self.model, self.lattice = model, lattice
-        self.sounds = [
-            [[model.phones[phone] for phone in phones] for phones in as_heard_in_english(edge.word, language, accented)]
-            for edge in lattice.edges
-        ]
-        self.lefts: list[set[int]] = [{model.silence} for _ in lattice.junctions]
-        self.rights: list[set[int]] = [{model.silence} for _ in lattice.junctions]
-        for edge, sounds in zip(lattice.edges, self.sounds, strict=True):
-            self.lefts[edge.destination].update(phones[-1] for phones in sounds)
-            self.rights[edge.source].update(phones[0] for phones in sounds)
-        self.entries: dict[tuple[int, int, int], list[tuple[int, float]]] = defaultdict(list)
-        self.exits: list[tuple[int, int, int, int]] = []  # junction, last phone, next phone, state
-
-    def build(self) -> Graph:
-        graph, hubs = self.lattice.to_graph(self._add_pause, self._add_word, UNWRITTEN_COLUMN)
-        for junction, last, following, state in self.exits:
-            leave = self.model.leave[last][2]
-            if following == self.model.silence:
-                graph.arc(state, hubs[junction], leave)
-            for entry, weight in self.entries.get((junction, last, following), ()):
-                graph.arc(state, entry, leave + weight)
-        return graph
-
-    def _add_phone(self, graph: Graph, label: int, phone: int, senones: Sequence[int]) -> int:
-        """The first of the phone's three consecutive states."""
-        stay, leave = self.model.stay[phone], self.model.leave[phone]
-        first = graph.state(senones[0], label, stay[0])
-        graph.arc(first, graph.state(senones[1], label, stay[1]), leave[0])
-        graph.arc(first + 1, graph.state(senones[2], label, stay[2]), leave[1])
-        return first
-
-    def _add_pause(self, graph: Graph, hub: int) -> None:
-        for name, cost in _PAUSE_COSTS.items():
-            phone = self.model.phones[name]
-            first = self._add_phone(graph, PAUSE, phone, self.model.senones(sphinx.ALONE, phone, phone, phone))
-            graph.arc(hub, first, -cost)
-            graph.arc(first + 2, hub, self.model.leave[phone][2])
-
-    def _add_word(self, graph: Graph, hub: int, label: int, cost: float) -> None:
-        edge, model = self.lattice.edges[label], self.model
-        for phones in self.sounds[label]:
-            previous: list[int] = []
-            for position, phone in enumerate(phones):
-                begins, ends = position == 0, position == len(phones) - 1
-                place = _PLACES[begins][ends]
-                copies: dict[tuple[int, ...], int] = {}
-                for left in self.lefts[edge.source] if begins else [phones[position - 1]]:
-                    for right in self.rights[edge.destination] if ends else [phones[position + 1]]:
-                        senones = model.senones(place, phone, left, right)
-                        if (first := copies.get(senones)) is None:
-                            first = copies[senones] = self._add_phone(graph, label, phone, senones)
-                            for state in previous:
-                                graph.arc(state, first, model.leave[left][2])
-                        if begins and left == model.silence:
-                            graph.arc(hub, first, -cost)
-                        elif begins:
-                            self.entries[edge.source, left, phone].append((first, -cost))
-                        if ends:
-                            self.exits.append((edge.destination, phone, right, first + 2))
-                previous = [first + 2 for first in copies.values()]
+        return triphone_graph(lattice, self._language, accented=self._adaptation.patience > 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from perturb.alignment.viterbi import Graph
+from perturb.alignment.viterbi import NEVER, Graph
 
 PAUSE, UNWRITTEN = -2, -3  # labels of states that belong to no word
 
@@ -89,7 +89,10 @@ class Lattice:
         unwritten_column: int,
     ) -> tuple[Graph, list[int]]:
         """The graph and each junction's null state. The acoustic model adds the pauses and the words."""
-        graph = Graph()
+        graph, unwritten = Graph(), Graph()
+        for frame in range(self.costs.unwritten_frames):
+            last = unwritten.state(unwritten_column, step=0.0 if frame else NEVER)
+        unwritten.arc(last, last)
         hubs: list[int] = []
         last_token_hub = lane = None
         for junction in self.junctions:
@@ -110,13 +113,8 @@ class Lattice:
                     cost = 0.0 if self.optional[junction.token - 1] else self.costs.missing_word
                     graph.arc(last_token_hub, hub, -cost)
                 last_token_hub = hub
-                previous, weight = hub, -self.costs.unwritten
-                for _ in range(self.costs.unwritten_frames):
-                    state = graph.state(unwritten_column, UNWRITTEN)
-                    graph.arc(previous, state, weight)
-                    previous, weight = state, 0.0
-                graph.arc(previous, previous)
-                graph.arc(previous, hub)
+                graph.arc(hub, first := graph.include(unwritten, UNWRITTEN), -self.costs.unwritten)
+                graph.arc(first + self.costs.unwritten_frames - 1, hub)
             for edge, cost in junction.starting:
                 add_edge(graph, hub, edge, cost)
         graph.arc(hubs[-1], graph.state())

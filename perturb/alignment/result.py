@@ -1,6 +1,6 @@
 """What every aligner returns, and the protocol that aligners follow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 from typing import Protocol
@@ -12,6 +12,8 @@ from harness.data.clips import Clip
 from harness.errors import Skip
 from harness.files import Row
 from harness.text.tokens import Token, token_range, word_spans
+
+Rivals = Mapping[int, Sequence[str]]  # words that may be spoken before a token although the text lacks them
 
 _LEAST_FIT = 0.45
 _RIVAL_ODDS, _SURE_RIVAL = 5, 0.88  # in a poor clip, any sound is about as like a word as its own words are
@@ -47,6 +49,8 @@ class Alignment:
     expected: list[bool] = field(default_factory=list)  # per token: whether it has to be spoken at all
     states: Samples | None = None  # the acoustic model's state at each frame; negative in unwritten speech
     doubt: float = 0.0  # from 0 to 1: how much an accent, noise or a narrow band blurs the words' edges
+    # With other rivals, where that is cheaper than to begin anew. It keeps the acoustic scores in memory.
+    again: "Callable[[Rivals], Alignment] | None" = field(default=None, compare=False, repr=False)
 
     @property
     def fit(self) -> float:
@@ -115,8 +119,8 @@ class Aligner(Protocol):
     def describe(self) -> Row:
         """Name and revision, for recipes and cache keys."""
 
-    def align(self, audio: Audio, clip: Clip, rivals: Mapping[int, Sequence[str]]) -> Alignment:
-        """Time the reference. `rivals` offers words that may be spoken before a token although the text lacks them."""
+    def align(self, audio: Audio, clip: Clip, rivals: Rivals) -> Alignment:
+        """Time the reference."""
 
 
 def in_order(found: Mapping[int, Timed], count: int) -> list[Timed]:

@@ -5,6 +5,7 @@ against free speech, so only its model is used here.
 """
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from harness.audio.samples import SPEECH_RATE, Samples
 from harness.text.lexicon import model_folder
-from perturb.alignment.viterbi import quantize
+from perturb.alignment.viterbi import compiled, quantize
 
 FRAME_SECONDS = 0.01
 INSIDE, BEGIN, END, ALONE = range(4)  # a phone's place in its word, as the model numbers them
@@ -23,7 +24,7 @@ _WARP_KNEE = 4500  # Hz; above it the warp eases off, to stay within the spectru
 _LEAST_BANDS, _DEAD = 17, 3e-3  # a band so far below its lower neighbours holds no speech
 _NOISE_ALLOWANCE, _LEAST_GAIN = 1.5, 0.05
 _DENSITY_FLOOR = -10.0  # below the frame's best; bounds what one odd frame can cost
-_BLOCK_FRAMES = 100  # keeps the Gaussians' densities in the processor's cache
+_BLOCK_FRAMES = 64  # keeps the Gaussians' densities in the processor's cache
 
 
 @functools.cache
@@ -46,14 +47,15 @@ def _to_cepstra() -> Samples:
     return np.asarray(cosines * (1 + 11 * np.sin(np.pi * order / 22)))
 
 
-def mel_energies(speech: Samples, warp: float = 1.0) -> Samples:
-    """Frames × 25 bands. Frame t is centred on the stretch from t to t + 1 hundredths of a second."""
+def mel_energies(speech: Samples, warps: Sequence[float] = (1.0,)) -> list[Samples]:
+    """For each warp, frames × 25 bands. Frame t is centred on the stretch from t to t + 1 hundredths of a second."""
     emphasized = np.append(speech[:1], speech[1:] - np.float32(0.97) * speech[:-1])
     padded = np.pad(emphasized, ((_WINDOW - _HOP) // 2, _WINDOW))
     frames = sliding_window_view(padded, _WINDOW)[::_HOP][: max(1, len(speech) // _HOP)]
     window = np.hamming(_WINDOW).astype(np.float32)
-    blocks = (np.fft.rfft(frames[start : start + 4096] * window, _FFT) for start in range(0, len(frames), 4096))
-    return np.concatenate([(block.real**2 + block.imag**2) @ _mel_filters(warp) for block in blocks])
+    filters = np.hstack([_mel_filters(warp) for warp in warps])
+    blocks = (np.fft.rfft(frames[start : start + 256] * window, _FFT) for start in range(0, len(frames), 256))
+    return np.hsplit(np.concatenate([(block.real**2 + block.imag**2) @ filters for block in blocks]), len(warps))
 
 
 def live_bands(energies: Samples) -> int:
@@ -156,21 +158,48 @@ class AcousticModel:
         weights, position = self._weights[:, wanted[order]], np.argsort(order)
         gaussians = self._gaussians(bands)
         scores = np.empty((len(frames), len(senones)), np.int8)
+        # Whole blocks, so that the views on these arrays are made once.
+        values = np.ones((_STREAMS, gaussians.shape[-1], _BLOCK_FRAMES), np.float32)
+        density = np.empty((gaussians.shape[1], _BLOCK_FRAMES), np.float32)
+        mixed = np.empty((_STREAMS, len(wanted), _BLOCK_FRAMES), np.float32)
+        codebooks = list(zip(np.split(density, len(self.phones)), map(slice, edges, edges[1:]), strict=True))
+        mixtures = [
+            [(weights[stream, rows], codebook, mixed[stream, rows]) for codebook, rows in codebooks]
+            for stream in range(_STREAMS)
+        ]
         for start in range(0, len(frames), _BLOCK_FRAMES):
             block = frames[start : start + _BLOCK_FRAMES].transpose(1, 2, 0)
-            mixed = np.zeros((len(wanted), block.shape[2]), np.float32)
-            stream_mix = np.empty_like(mixed)
-            for stream, values in enumerate(block):
-                density = gaussians[stream] @ np.concatenate([values**2, values, np.ones_like(values[:1])])
-                density -= density.max(axis=0)
-                np.exp(np.maximum(density, _DENSITY_FLOOR, out=density), out=density)
-                for phone, codebook in enumerate(density.reshape(len(self.phones), -1, block.shape[2])):
-                    rows = slice(edges[phone], edges[phone + 1])
-                    np.matmul(weights[stream, rows], codebook, out=stream_mix[rows])
-                mixed += np.log(stream_mix, out=stream_mix)
-            best = mixed[position[len(senones) :]].max(axis=0)
-            scores[start : start + _BLOCK_FRAMES] = quantize(mixed[position[: len(senones)]] - best).T
+            count = block.shape[2]
+            values[:, :_CEPSTRA, :count], values[:, _CEPSTRA:-1, :count] = block**2, block
+            for stream in range(_STREAMS):
+                np.dot(gaussians[stream], values[stream], density)
+                compiled(_relative_densities)(density, density[0].copy())
+                for mixture in mixtures[stream]:
+                    np.dot(*mixture)
+            joint = (mixed[0] * mixed[1] * mixed[2])[position]
+            ratios = joint[: len(senones)] / joint[len(senones) :].max(axis=0)
+            scores[start : start + count] = quantize(np.log(ratios, out=ratios)).T[:count]
         return scores
+
+
+def _relative_densities(logs: Samples, best: Samples) -> None:
+    """In place, for Gaussians × frames: densities against each frame's best, times a constant.
+
+    NumPy needs four passes for this, which take as long as all the rest of the scoring.
+    """
+    floor, one = np.float32(_DENSITY_FLOOR), np.float32(1)
+    for row in range(len(logs)):
+        for frame in range(_BLOCK_FRAMES):
+            best[frame] = logs[row, frame] if logs[row, frame] > best[frame] else best[frame]
+    for row in range(len(logs)):
+        for frame in range(_BLOCK_FRAMES):
+            x = logs[row, frame] - best[frame]
+            # The exponential's series at a 32nd of the value, squared five times, is right to 1 part in 30,000.
+            x = (x if x > floor else floor) * np.float32(1 / 32) - np.float32(_DENSITY_FLOOR / 64)
+            x = one + x * (one + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * np.float32(1 / 24))))
+            for _ in range(5):
+                x *= x
+            logs[row, frame] = x
 
 
 @functools.cache

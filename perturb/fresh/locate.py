@@ -24,7 +24,7 @@ class Finder:
         """Stretches of tokens that are read in this audio, in the order of reading. Some may be wrong."""
         model = sphinx.acoustic_model()
         scores = model.score(
-            sphinx.features(sphinx.mel_energies(audio.mono())), np.arange(3 * len(model.phones))
+            sphinx.features(sphinx.mel_energies(audio.mono())[0]), np.arange(3 * len(model.phones))
         ) * np.float32(STEP)
         scores = scores.reshape(len(scores), -1, 3).max(axis=2)
         sound = np.delete(scores, [model.silence, model.phones["+NSN+"]], axis=1).max(axis=1)
@@ -43,7 +43,7 @@ class Finder:
         return places
 
     def _best(self, probe: Samples, first: int, last: int) -> "_Match":
-        phones, match = self.book.phones[first:last], compiled(_match, fastmath=True)
+        phones, match = self.book.phones[first:last], compiled(_match)
         totals = match(probe, phones)
         end = int(totals.argmax())
         near = slice(max(0, end - len(probe)), end + len(probe))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from msgspec import structs
@@ -95,7 +96,8 @@ def _refuse_repeats(aligner: Aligner, audio: Audio, clip: Clip, alignment: Align
         index + 1 for time in left for index, word in enumerate(alignment.times) if abs(word.end - time.start) < 2
     }
     places |= {0}
-    found = aligner.align(audio, clip, dict.fromkeys(places, words)).clear_rivals()
+    again = alignment.again or partial(aligner.align, audio, clip)
+    found = again(dict.fromkeys(places, words)).clear_rivals()
     # A rival may take a target's own sound, which is masked anyway.
     heard = " ".join(
         each.spoken for each in found if not any(s.start <= (each.start + each.end) / 2 <= s.end for s in spans)
