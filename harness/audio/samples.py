@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -22,6 +23,7 @@ SPEECH_RATE = 16_000
 _OVERRUN_SECONDS = 0.1  # a segment may end this far past its file, from rounding
 _FLAC_CHANNELS = 8
 _CANCELLED = 0.25  # the power of the channels' sum over the sum of their powers: 1 if unrelated, 0 if opposite
+_BLOCK_FRAMES = 1 << 20
 _PHASE_FRAMES = 1 << 18  # spread over the clip, they are plenty to compare channels by
 
 
@@ -47,6 +49,9 @@ class Audio:
     def frame(self, seconds: float) -> int:
         return min(len(self.samples), max(0, round(seconds * self.rate)))
 
+    def between(self, start: float, end: float) -> "Audio":
+        return Audio(self.samples[self.frame(start) : self.frame(end)], self.rate)
+
     @cached_property
     def polarity(self) -> Samples:
         """1 for each channel, or -1 for one that is in opposite phase and would cancel the speech in a mix."""
@@ -71,7 +76,8 @@ class Audio:
     def sha256(self) -> str:
         """Of the decoded samples, so that the container and its tags make no difference."""
         digest = hashlib.sha256(f"{self.rate} {self.samples.shape[1]} ".encode())
-        digest.update(np.add(self.samples, 0.0, dtype="<f4", order="C").data)  # adding 0 turns -0 into 0
+        for block in blocks(self.samples):
+            digest.update(np.add(block, 0.0, dtype="<f4", order="C").data)  # adding 0 turns -0 into 0
         return digest.hexdigest()
 
     def quantized(self) -> "Audio":
@@ -80,6 +86,11 @@ class Audio:
         return Audio(
             (np.round(self.samples * (32768 / peak)).clip(-32768, 32767) / 32768).astype(np.float32), self.rate
         )
+
+
+def blocks(samples: Samples) -> Iterator[Samples]:
+    """For work on long audio that would otherwise copy the whole."""
+    return (samples[start : start + _BLOCK_FRAMES] for start in range(0, len(samples), _BLOCK_FRAMES))
 
 
 def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
@@ -145,7 +156,7 @@ def read_audio(clip: Stored, *, max_seconds: float = MAX_CLIP_SECONDS) -> Audio:
             raise Skip(f"audio file is cut short: {clip.audio}")
     if not len(samples):
         raise Skip(f"audio file holds no samples: {clip.audio}")
-    if not np.isfinite(samples).all():
+    if not all(np.isfinite(block).all() for block in blocks(samples)):
         raise Skip(f"audio holds NaN or infinite samples: {clip.audio}")
     if clip.audio_channel is not None:
         if clip.audio_channel >= samples.shape[1]:
@@ -171,15 +182,16 @@ def encode(audio: Audio, comment: str | None = None) -> tuple[bytes, str]:
     container, subtype = "WAV", "FLOAT" if samples.dtype == np.float32 else "DOUBLE"
     if samples.shape[1] <= _FLAC_CHANNELS and samples.min() >= -1 and samples.max() < 1:
         for bits in (16, 24):
-            scaled = samples * 2 ** (bits - 1)
-            if np.array_equal(scaled, np.rint(scaled)):
-                container, subtype, samples = "FLAC", f"PCM_{bits}", scaled.astype(np.int32) << (32 - bits)
+            scaled = (block * 2 ** (bits - 1) for block in blocks(samples))
+            if all(np.array_equal(block, np.rint(block)) for block in scaled):
+                container, subtype = "FLAC", f"PCM_{bits}"
                 break
     buffer = io.BytesIO()
     with soundfile.SoundFile(buffer, "w", audio.rate, samples.shape[1], subtype, format=container) as file:
         if comment:
             file.comment = comment
-        file.write(samples)
+        for block in blocks(samples):
+            file.write((block * 2**31).astype(np.int32) if container == "FLAC" else block)
     data = buffer.getbuffer()
     if container == "WAV" and (peak := bytes(data[:4096]).find(b"PEAK")) >= 0:
         data[peak + 12 : peak + 16] = bytes(4)  # libsndfile stamps the time here

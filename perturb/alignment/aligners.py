@@ -16,6 +16,7 @@ from perturb.alignment.ctc_aligner import CtcAligner
 from perturb.alignment.forced import Heard
 from perturb.alignment.given_times import EngineAligner, GivenTimes
 from perturb.alignment.hmm import HmmAligner, HmmHeard, Sound
+from perturb.alignment.parts import align_in_parts
 from perturb.alignment.result import Aligner, Alignment
 from perturb.options import Aligning
 
@@ -31,7 +32,7 @@ class Aligners:
         return self.by_language[clip.lang]
 
     def align(self, audio: Audio, clip: Clip) -> Alignment:
-        alignment = self.of(clip).align(audio, clip, {})
+        alignment = align_in_parts(self.of(clip), audio, clip)
         return alignment.require_match() if self.of(clip).checks_text else alignment
 
     def hear(self, audio: Audio, clip: Clip) -> Heard:

@@ -1,7 +1,6 @@
 """Alignment by any Hugging Face CTC model, for the languages that the HMM does not know."""
 
 import functools
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -18,7 +17,7 @@ from harness.execution.workers import MODEL_THREADS
 from harness.files import Row
 from perturb.alignment.forced import UNWRITTEN_COLUMN, force_align
 from perturb.alignment.lattice import PAUSE, Costs, Lattice
-from perturb.alignment.result import Alignment, in_order
+from perturb.alignment.result import Alignment, Rivals, in_order
 from perturb.alignment.viterbi import Graph, quantize
 
 _UNWRITTEN_SCORE = -1.0  # per frame, against the best token
@@ -46,9 +45,13 @@ class CtcAligner:
         set_up_torch()
         return CtcHeard(load_once(CtcModel, self.source, pick_device(self.device)), audio)
 
-    def align(self, audio: Audio, clip: Clip, rivals: Mapping[int, Sequence[str]]) -> Alignment:
-        peaks = force_align(self.hear(audio), clip.reference(), clip.lang, rivals, loose=self.loose)
-        return _peaks_to_edges(peaks, audio)
+    def align(self, audio: Audio, clip: Clip, rivals: Rivals) -> Alignment:
+        heard = self.hear(audio)
+
+        def against(rivals: Rivals) -> Alignment:
+            return _peaks_to_edges(force_align(heard, clip.reference(), clip.lang, rivals, loose=self.loose), audio)
+
+        return replace(against(rivals), again=against)
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -1,6 +1,5 @@
 """Forced alignment over any acoustic model: build the lattice, search it, read off the times."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Protocol
@@ -12,7 +11,7 @@ from harness.errors import Skip
 from harness.text.numbers import spoken_forms
 from harness.text.tokens import tokenize
 from perturb.alignment.lattice import UNWRITTEN, Costs, Lattice
-from perturb.alignment.result import Alignment, Timed, in_order
+from perturb.alignment.result import Alignment, Rivals, Timed, in_order
 from perturb.alignment.viterbi import NULL, STEP, Graph, Trellis, quantize
 
 UNWRITTEN_COLUMN = -2
@@ -49,7 +48,11 @@ class Path:
     total: float
 
 
-def search(heard: Heard, lattice: Lattice, *, adapt: bool = True) -> Path:
+class Unsure(Exception):
+    """The narrow search does not settle it, and no wide one was wanted."""
+
+
+def search(heard: Heard, lattice: Lattice, *, adapt: bool = True, wide: bool = True) -> Path:
     """Without `adapt`, the totals of different lattices can be compared."""
     graph = heard.graph(lattice)
     columns, labels = np.array(graph.columns), np.array(graph.labels)
@@ -65,6 +68,8 @@ def search(heard: Heard, lattice: Lattice, *, adapt: bool = True) -> Path:
         is_whole = total > -np.inf and UNWRITTEN not in path.labels
         if is_whole and len(word_scores) and heard.confidence(word_scores) > _SURE:
             break
+        if not wide:
+            raise Unsure
         # In poor audio every word fits less well, and must not lose to "unwritten speech" for that.
         scores[:, -1] = quantize(heard.unwritten_scores(word_scores if adapt else None))
     if total == -np.inf:
@@ -72,17 +77,22 @@ def search(heard: Heard, lattice: Lattice, *, adapt: bool = True) -> Path:
     return path
 
 
+def require_room(words: int, seconds: float) -> None:
+    if words > 10 + _FASTEST_SPEECH * seconds:
+        raise Skip(f"the text cannot fit the audio: {words} words in {seconds:.1f} s")
+
+
 def force_align(
-    heard: Heard, text: str, language: str, rivals: Mapping[int, Sequence[str]], *, loose: bool = False
+    heard: Heard, text: str, language: str, rivals: Rivals, *, loose: bool = False, wide: bool = True
 ) -> Alignment:
     """A `loose` text may hold whole passages that are not spoken."""
     tokens = tokenize(text)
-    if not loose and len(tokens) > 10 + _FASTEST_SPEECH * heard.duration:
-        raise Skip(f"the text cannot fit the audio: {len(tokens)} words in {heard.duration:.1f} s")
+    if not loose:
+        require_room(len(tokens), heard.duration)
     lattice = Lattice(spoken_forms(text, tokens, language), rivals, heard.costs.loosened(loose), heard.speakable)
     if not any(edge.reading for edge in lattice.edges):
         raise Skip("the text has nothing speakable")
-    path = search(heard, lattice)
+    path = search(heard, lattice, wide=wide)
 
     def timed(frames: Samples, spoken: str) -> Timed:
         edges = float(frames[0]), float(frames[-1] + 1)

@@ -4,7 +4,6 @@ import functools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from harness.errors import PerturbError, Skip
 from harness.execution.isolated import Engine, wav_files
 from harness.files import Row, file_sha256, fingerprint, read_json, read_jsonl, read_lines
 from harness.text.tokens import token_keys, tokenize
-from perturb.alignment.result import Alignment, Timed, in_order
+from perturb.alignment.result import Alignment, Rivals, Timed, in_order
 from perturb.alignment.word_times import ctm_id, textgrid_stem
 
 _SUFFIXES = (".ctm", ".textgrid", ".json", ".jsonl")
@@ -174,7 +173,7 @@ class GivenTimes:
     def describe(self) -> Row:
         return {"name": "given", "file": self.path.name, "sha256": self.sha256}
 
-    def align(self, audio: Audio, clip: Clip, rivals: Mapping[int, Sequence[str]]) -> Alignment:
+    def align(self, audio: Audio, clip: Clip, rivals: Rivals) -> Alignment:
         times = _word_times(self.path, self.sha256)
         # Masks and channel effects move nothing in time, so the original's times hold for them.
         unmoved = clip.parent and not any(step.moves_time for step in clip.steps)
@@ -204,7 +203,7 @@ class EngineAligner:
     def describe(self) -> Row:
         return self.engine.describe()
 
-    def align(self, audio: Audio, clip: Clip, rivals: Mapping[int, Sequence[str]]) -> Alignment:
+    def align(self, audio: Audio, clip: Clip, rivals: Rivals) -> Alignment:
         with wav_files(Audio(audio.mono()[:, None], SPEECH_RATE)) as paths:
             text = " ".join(clip.reference().split())
             reply = self.engine.ask({"op": "align", "audio": paths[0], "text": text, "language": clip.lang})

@@ -1,6 +1,7 @@
 """The default aligner: triphone HMMs, whose state changes fall on the edges of words."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from harness.data.clips import Clip
 from harness.files import Row
 from harness.text.lexicon import pronunciations
 from perturb.alignment import sphinx
-from perturb.alignment.forced import force_align
+from perturb.alignment.forced import Unsure, force_align
 from perturb.alignment.lattice import Costs, Lattice
 from perturb.alignment.result import Alignment, Rivals
 from perturb.alignment.triphones import triphone_graph
@@ -26,6 +27,7 @@ _COSTS = Costs(missing_word=20, unwritten=25, unwritten_frames=6, rival=30, late
 
 _GOOD_FIT = 0.9  # clean read speech has about 0.95, and needs no adapting
 _WARPS = (1.0, 1.12, 1.25)  # each is tried only if the one before has helped
+_HOPELESS = 0.15  # a wrong text's merit is about 0. Only noise brings a right one this low
 _MISSING_WORD_PENALTY = 0.5  # off the fit, if every word were missing
 _MOST_PATIENCE = 3.0
 _LEAST_ADAPTED_FIT, _MOST_MISSING = 0.53, 0.34
@@ -58,33 +60,52 @@ class HmmAligner:
         return {"name": "hmm", "model": f"pocketsphinx {version('pocketsphinx')} en-us"}
 
     def align(self, audio: Audio, clip: Clip, rivals: Rivals) -> Alignment:
-        return _Attempts(Sound(audio), clip, self.loose).best(rivals)
+        if self.loose:
+            heard = HmmHeard(Sound(audio), clip.lang)
+            against = partial(force_align, heard, clip.reference(), clip.lang, loose=True)
+            return replace(against(rivals), again=against)
+        attempts = _Attempts(Sound(audio), clip)
+        return replace(attempts.best(rivals, give_up=True), again=attempts.best)
 
 
 class _Attempts:
-    """One clip's alignments under each adaptation. None is made twice."""
+    """One clip's alignments under each adaptation. Rivals make a search slow, so most are made without."""
 
-    def __init__(self, sound: "Sound", clip: Clip, loose: bool) -> None:
-        self._sound, self._clip, self._loose = sound, clip, loose
+    def __init__(self, sound: "Sound", clip: Clip) -> None:
+        self._sound, self._clip = sound, clip
         self._without_rivals: dict[Adaptation, Alignment] = {}
 
-    def best(self, rivals: Rivals) -> Alignment:
-        """Adapted to the speaker and the noise, where the model fits them poorly."""
-        alignment, is_narrow = self._align(Adaptation(), rivals), self._sound.bands() < sphinx.BANDS
-        if not self._loose and (_merit(alignment) < _GOOD_FIT or is_narrow or alignment.rivals):
-            if adaptation := self._adaptation():
-                if adaptation != Adaptation():
-                    alignment = self._align(adaptation, rivals)
-                doubt = min(1.0, max(0.0, _CLEAN_FIT - alignment.typical_score) / _DOUBT_RANGE)
-                is_narrow = self._sound.bands(adaptation.warp) < sphinx.BANDS
-                alignment = replace(alignment, doubt=max(doubt, _NARROW_DOUBT if is_narrow else 0.0))
-        return replace(alignment, again=self.best)
+    def best(self, rivals: Rivals, *, give_up: bool = False) -> Alignment:
+        """Adapted to the speaker and the noise, where the model fits them poorly.
 
-    def _align(self, adaptation: Adaptation, rivals: Rivals) -> Alignment:
+        To `give_up` is to look for no rivals where the text does not match.
+        """
+        if plain := self._good_as_it_is(rivals):
+            return plain
+        if not (adaptation := self._adaptation()):
+            plain = self._align(Adaptation(), {})
+            return plain if give_up and not plain.matches else self._align(Adaptation(), rivals)
+        alignment = self._align(adaptation, rivals)
+        doubt = min(1.0, max(0.0, _CLEAN_FIT - alignment.typical_score) / _DOUBT_RANGE)
+        is_narrow = self._sound.bands(adaptation.warp) < sphinx.BANDS
+        return replace(alignment, doubt=max(doubt, _NARROW_DOUBT if is_narrow else 0.0))
+
+    def _good_as_it_is(self, rivals: Rivals) -> Alignment | None:
+        if self._sound.bands() < sphinx.BANDS:
+            return None
+        try:
+            plain = self._align(Adaptation(), rivals, wide=not rivals)
+        except Unsure:
+            if _merit(self._align(Adaptation(), {})) < _GOOD_FIT:
+                return None
+            plain = self._align(Adaptation(), rivals)
+        return plain if _merit(plain) >= _GOOD_FIT and not plain.rivals else None
+
+    def _align(self, adaptation: Adaptation, rivals: Rivals, *, wide: bool = True) -> Alignment:
         if not rivals and adaptation in self._without_rivals:
             return self._without_rivals[adaptation]
         heard = HmmHeard(self._sound, self._clip.lang, adaptation)
-        alignment = force_align(heard, self._clip.reference(), self._clip.lang, rivals, loose=self._loose)
+        alignment = force_align(heard, self._clip.reference(), self._clip.lang, rivals, wide=wide)
         if not alignment.rivals:
             self._without_rivals.setdefault(adaptation, alignment)
         return alignment
@@ -95,9 +116,11 @@ class _Attempts:
         def merit(adaptation: Adaptation) -> float:
             return _merit(self._align(adaptation, {}))
 
-        chosen = max(Adaptation(), Adaptation(denoise=True), key=merit)
+        chosen = Adaptation()
+        if merit(chosen) > _HOPELESS or self._sound.is_noisy():
+            chosen = max(chosen, Adaptation(denoise=True), key=merit)
         for warp in _WARPS[1:]:
-            if merit(warped := chosen._replace(warp=warp)) <= merit(chosen):
+            if merit(chosen) <= _HOPELESS or merit(warped := chosen._replace(warp=warp)) <= merit(chosen):
                 break
             chosen = warped
         best = self._align(chosen, {})
@@ -122,6 +145,9 @@ class Sound:
         if warp not in self._bands:
             self._bands[warp] = sphinx.live_bands(self._energies[warp])
         return self._bands[warp]
+
+    def is_noisy(self) -> bool:
+        return sphinx.is_noisy(self._energies[1.0])
 
     def scores(self, senones: Samples, warp: float, denoise: bool) -> Samples:
         known, scores = self._scored.get((warp, denoise), (senones[:0], None))

@@ -49,7 +49,7 @@ class Alignment:
     expected: list[bool] = field(default_factory=list)  # per token: whether it has to be spoken at all
     states: Samples | None = None  # the acoustic model's state at each frame; negative in unwritten speech
     doubt: float = 0.0  # from 0 to 1: how much an accent, noise or a narrow band blurs the words' edges
-    # With other rivals, where that is cheaper than to begin anew. It keeps the acoustic scores in memory.
+    # The same with other rivals, from an aligner that checks the text. It keeps the acoustic scores in memory.
     again: "Callable[[Rivals], Alignment] | None" = field(default=None, compare=False, repr=False)
 
     @property

@@ -23,6 +23,7 @@ _STREAMS, _CEPSTRA, BANDS = 3, 13, 25
 _WARP_KNEE = 4500  # Hz; above it the warp eases off, to stay within the spectrum
 _LEAST_BANDS, _DEAD = 17, 3e-3  # a band so far below its lower neighbours holds no speech
 _NOISE_ALLOWANCE, _LEAST_GAIN = 1.5, 0.05
+_CLEAR = 300  # in most bands, clean speech has at least so many times the energy of its pauses
 _DENSITY_FLOOR = -10.0  # below the frame's best; bounds what one odd frame can cost
 _BLOCK_FRAMES = 64  # keeps the Gaussians' densities in the processor's cache
 
@@ -65,6 +66,11 @@ def live_bands(energies: Samples) -> int:
         if peaks[count + 1 :].max() < _DEAD * np.median(peaks[count - 8 : count - 2]):
             return count
     return BANDS
+
+
+def is_noisy(energies: Samples) -> bool:
+    quiet, loud = np.quantile(energies, [0.1, 0.95], axis=0)
+    return bool(np.mean(loud < _CLEAR * quiet) > 0.5)
 
 
 def _without_noise(energies: Samples) -> Samples:

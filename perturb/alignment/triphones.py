@@ -87,11 +87,11 @@ def triphone_graph(lattice: Lattice, language: str, accented: bool) -> Graph:
             exits.append((edge.destination, phones[-1], first, word))
 
     graph, hubs = lattice.to_graph(add_pause, add_word, UNWRITTEN_COLUMN)
-    for junction, last, first, word in exits:
+    for place, last, first, word in exits:
         leave = model.leave[last][2]
         for following, state in word.exits:
             if following == model.silence:
-                graph.arc(first + state, hubs[junction], leave)
-            for entry, weight in entries.get((junction, last, following), ()):
+                graph.arc(first + state, hubs[place], leave)
+            for entry, weight in entries.get((place, last, following), ()):
                 graph.arc(first + state, entry, leave + weight)
     return graph

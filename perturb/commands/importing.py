@@ -15,7 +15,7 @@ from harness.data.selection import Selection
 from harness.data.splits import parse_date, parse_sides, split_clips
 from harness.errors import NothingUsable, UsageError
 from harness.files import StrPath, write_skips_beside
-from perturb.fresh.cutting import LONGEST
+from perturb.alignment.anchors import LONGEST
 from perturb.options import Data, Running, Seed, refuse_unused, selection_in
 from perturb.segmenting.recordings import LONG_SECONDS, cut_long_recordings, is_long
 

@@ -31,6 +31,7 @@ _ROOM = 0.05  # of pause kept beside a piece
 _SHORTEST_PIECE = 1.0
 _LEAST_SCORE = 0.5
 _LEAST_FILLED = 0.6
+_HEARD_BESIDE = 120  # seconds of a long clip, next to the donor, whose loudness it is given
 
 
 def splice(
@@ -127,7 +128,7 @@ def _longest_piece(donor: Clip, state: str, row: Row, barred: set[str], room: fl
 
 
 def _cut(donor: Audio, frames: Span, rate: int) -> Audio:
-    return Audio(Audio(donor.samples[slice(*frames)], donor.rate).mono(rate)[:, None], rate)
+    return Audio(Audio(donor.samples[slice(*frames)].copy(), donor.rate).mono(rate)[:, None], rate)
 
 
 @dataclass
@@ -150,13 +151,18 @@ class Splicer(Perturbation[list[Piece]]):
 
     def apply(self, clip: Clip, plan: list[Piece]) -> tuple[Audio, list[Change]]:
         audio, before = read_audio(clip), self.side == "before"
-        donors = [read_audio(piece.donor) for piece in plan]
+        beside = (
+            audio.between(0, _HEARD_BESIDE) if before else audio.between(audio.duration - _HEARD_BESIDE, audio.duration)
+        )
         step = SpliceStep(self.side, round(self.seconds * audio.rate), [])
         # The speech lies next to the clip; what it does not fill is silence at the far end.
         clock = self.seconds - sum(piece.end - piece.start + _GAP for piece in plan) if before else _GAP
-        for piece, donor in zip(plan, donors, strict=True):
+        cuts = []
+        for piece in plan:
+            donor = read_audio(piece.donor)
             frames, at = (donor.frame(piece.start), donor.frame(piece.end)), max(0, round(clock * audio.rate))
-            gain = loudness_gain(_cut(donor, frames, audio.rate), audio)
+            cuts.append(_cut(donor, frames, audio.rate))
+            gain = loudness_gain(cuts[-1], beside)
             step.pieces.append(DonorPiece(piece.donor.id, donor.sha256(), frames, at, round(gain, 6)))
             clock += piece.end - piece.start + _GAP
         words = [piece.text for piece in plan]
@@ -167,15 +173,19 @@ class Splicer(Perturbation[list[Piece]]):
             clip, text=text, targets=targets, own_chars=(clip.own_span[0] + lead, clip.own_span[1] + lead)
         )
         tag = f"splice-{self.side}" if plan else f"splice-{self.side}-silence"
-        return audio, [Change(tag, spliced, self.replay(audio, step, donors), [step])]
+        return audio, [Change(tag, spliced, _joined(audio, step, cuts), [step])]
 
     @staticmethod
     def replay(audio: Audio, step: SpliceStep, donors: Sequence[Audio]) -> Audio:
-        """The clip's own samples stay as they are."""
-        added = np.zeros((step.length, audio.samples.shape[1]), audio.samples.dtype)
-        for piece, donor in zip(step.pieces, donors, strict=True):
-            speech = _cut(donor, piece.frames, audio.rate).samples.astype(np.float64)
-            speech = np.round(speech * piece.gain * 32768) / 32768
-            added[piece.at : piece.at + len(speech)] = speech[: step.length - piece.at] * audio.polarity
-        parts = [added, audio.samples] if step.side == "before" else [audio.samples, added]
-        return Audio(np.concatenate(parts), audio.rate)
+        cuts = [_cut(donor, piece.frames, audio.rate) for piece, donor in zip(step.pieces, donors, strict=True)]
+        return _joined(audio, step, cuts)
+
+
+def _joined(audio: Audio, step: SpliceStep, cuts: Sequence[Audio]) -> Audio:
+    """The clip's own samples stay as they are."""
+    added = np.zeros((step.length, audio.samples.shape[1]), audio.samples.dtype)
+    for piece, cut in zip(step.pieces, cuts, strict=True):
+        speech = np.round(cut.samples.astype(np.float64) * piece.gain * 32768) / 32768
+        added[piece.at : piece.at + len(speech)] = speech[: step.length - piece.at] * audio.polarity
+    parts = [added, audio.samples] if step.side == "before" else [audio.samples, added]
+    return Audio(np.concatenate(parts), audio.rate)

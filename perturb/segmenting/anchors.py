@@ -1,28 +1,18 @@
 """The words of a long reference whose times are known: from the dataset itself, or by alignment."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Sequence
-from typing import NamedTuple
 
 from harness.data.clips import Clip
 from harness.errors import PerturbError
-from harness.text.tokens import matching_places, token_keys, token_range, word_spans
+from harness.text.tokens import matching_places, token_keys
 from perturb.alignment.aligners import Aligners
-from perturb.fresh.cutting import Section, least_scores
-from perturb.fresh.texts import index_text
+from perturb.alignment.anchors import Anchor, anchors_in, in_order
+from perturb.alignment.book import index_text
+from perturb.fresh.cutting import Section
 
 WORD_TIMES = "word_times"  # the column: a list of [word, start, end]
 
-_LEAST_SCORE = 0.3
-_LEAST_IN_A_ROW = 3  # words; fewer fit some other speech by chance
 _LEAST_TIMED = 0.5  # of the words, for a dataset's own times to be used
-
-
-class Anchor(NamedTuple):
-    word: int  # its position among the reference's whitespace-separated words
-    start: float
-    end: float
 
 
 def own_anchors(recording: Clip) -> list[Anchor]:
@@ -44,40 +34,7 @@ def word_key(word: str) -> str:
 
 
 def heard_anchors(aligners: Aligners, section: tuple[Clip, int]) -> list[Anchor]:
-    """Those of one section. Words that the aligner doubts are no anchors, but may well lie between two."""
+    """Those of one section."""
     recording, number = section
     book, part = index_text(recording.reference(), recording.lang), Section.read(recording, number)
-    spans = word_spans(book.text)
-    # A word of several tokens is known only if all of them are.
-    word_of = {
-        tokens.stop - 1: (word, tokens)
-        for word, span in enumerate(spans)
-        if (tokens := token_range(book.tokens, *span))
-    }
-    anchors = []
-    for window in part.aligned(book, aligners):
-        least, origin = max(least_scores(window.words)[0], _LEAST_SCORE), part.origin + window.start
-        sure = {token: time for token, time in window.words if time.score >= least}
-        heard = {token for token, _ in window.words}
-        for last in sure.keys() & word_of.keys():
-            word, tokens = word_of[last]
-            nearby = (range(last - shift, last - shift + _LEAST_IN_A_ROW) for shift in range(_LEAST_IN_A_ROW))
-            if all(token in sure for token in tokens) and any(heard.issuperset(row) for row in nearby):
-                anchors.append(Anchor(word, origin + sure[tokens[0]].start, origin + sure[last].end))
-    return anchors
-
-
-def in_order(anchors: Sequence[Anchor]) -> list[Anchor]:
-    """The most anchors that go forward both in time and in the text. A phrase that is said twice misleads the rest."""
-    by_time = sorted(anchors, key=lambda anchor: (anchor.start, anchor.word))
-    ends: list[int] = []  # for each length, the chain that ends at the earliest word
-    before: list[int | None] = []
-    for at, anchor in enumerate(by_time):
-        length = bisect_left(ends, anchor.word, key=lambda end: by_time[end].word)
-        before.append(ends[length - 1] if length else None)
-        ends[length : length + 1] = [at]
-    chain, last = [], ends[-1] if ends else None
-    while last is not None:
-        chain.append(by_time[last])
-        last = before[last]
-    return chain[::-1]
+    return anchors_in(part.aligned(book, aligners), book, part.origin)

@@ -3,12 +3,11 @@
 The words between two anchors stay, however they sound: a benchmark's errors are among what an audit looks for.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from perturb.fresh.cutting import LONGEST, PREFERRED, ROOM, SHORTEST
-from perturb.segmenting.anchors import Anchor
+from perturb.alignment.anchors import ROOM, Anchor, parted
 
 _LONGEST_PAUSE = 3.0
 _LONGEST_BRIDGE = 20.0  # seconds without an anchor
@@ -40,24 +39,6 @@ def _runs(anchors: Sequence[Anchor]) -> list[list[Anchor]]:
     return runs
 
 
-def _parted(whole: list[Anchor]) -> Iterator[list[Anchor]]:
-    """At the longest pauses between neighbouring words. Without a pause, only what is too long is parted."""
-    waiting = [whole]
-    while waiting:
-        run = waiting.pop()
-        length = run[-1].end - run[0].start + 2 * ROOM
-        cuts = [
-            (min(left.end - run[0].start, run[-1].end - right.start) >= SHORTEST, right.start - left.end, at)
-            for at, (left, right) in enumerate(pairwise(run), start=1)
-            if right.word == left.word + 1 and (length > LONGEST or right.start - left.end >= ROOM)
-        ]
-        is_even, _, cut = max(cuts, default=(False, 0.0, 0))
-        if cut and (length > LONGEST or (is_even and length > PREFERRED)):
-            waiting += [run[cut:], run[:cut]]
-        else:
-            yield run
-
-
 def pieces_of(anchors: Sequence[Anchor], words: int, seconds: float, *, given: bool) -> list[Piece]:
     """`anchors` are in order, in a recording of so many words and seconds."""
     runs = [run for run in (_runs(anchors) if anchors else ()) if given or len(run) >= _LEAST_ANCHORS]
@@ -72,7 +53,7 @@ def pieces_of(anchors: Sequence[Anchor], words: int, seconds: float, *, given: b
     tight = [
         Piece(part[0].word, part[-1].word + 1, part[0].start, max(anchor.end for anchor in part))
         for run in runs
-        for part in _parted(run)
+        for part in parted(run)
     ]
     # Neighbours share the pause between them. Words that overlap, as two speakers' may, keep all of their time.
     gaps = [2 * tight[0].start, *(b.start - a.end for a, b in pairwise(tight)), 2 * (seconds - tight[-1].end)]

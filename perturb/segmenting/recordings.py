@@ -10,9 +10,10 @@ from harness.data.datasets import Dataset
 from harness.errors import PerturbError
 from harness.execution.runner import run
 from perturb.alignment.aligners import choose_aligners
+from perturb.alignment.anchors import Anchor, in_order
 from perturb.fresh.cutting import section_count
 from perturb.options import Aligning
-from perturb.segmenting.anchors import WORD_TIMES, Anchor, heard_anchors, in_order, own_anchors, word_key
+from perturb.segmenting.anchors import WORD_TIMES, heard_anchors, own_anchors, word_key
 from perturb.segmenting.pieces import Piece, pieces_of
 
 LONG_SECONDS = 120.0  # well past the longest clips of benchmarks that come cut

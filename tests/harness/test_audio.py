@@ -82,3 +82,11 @@ def test_variants_of_opposite_channels_are_heard(tmp_path):
     channel = Channel(ChannelStep(snr=0, noise="white", seed=0))
     _, (noisy,) = channel.apply(Clip("a", "", str(tmp_path / "a.wav")), None)
     assert likeness(noisy.audio.mono(), VOICE) > 0.7
+
+
+@pytest.mark.parametrize("last", [0.5, 2**-23, 1e-9])
+def test_long_audio_is_encoded_and_hashed_whole(last):
+    samples = np.zeros((1_100_000, 1), np.float32)
+    silence, samples[-1] = Audio(samples, 16_000).sha256(), last
+    decoded = soundfile.read(io.BytesIO(encode(Audio(samples, 16_000))[0]), dtype="float32", always_2d=True)[0]
+    assert np.array_equal(decoded, samples) and Audio(samples, 16_000).sha256() != silence

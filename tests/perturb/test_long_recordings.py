@@ -7,7 +7,7 @@ from harness.audio.samples import read_audio
 from harness.data.clips import Clip
 from harness.errors import PerturbError, UsageError
 from harness.files import read_json
-from perturb.segmenting.anchors import Anchor, in_order
+from perturb.alignment.anchors import Anchor, in_order
 from perturb.segmenting.pieces import Piece, pieces_of
 from perturb.segmenting.recordings import CutRecording
 from perturb.segmenting.transcripts import shared_out

@@ -1,6 +1,6 @@
 """From word times to the span that must go, or the reason why no span can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,15 @@ class Cut:
     score: float
     spoken: str
     widened: tuple[str, ...] = ()
+
+    def moved(self, seconds: float) -> "Cut":
+        return replace(self, start=self.start + seconds, end=self.end + seconds)
+
+
+def overlap(alignment: Alignment, span: Cut, masked: set[int]) -> float:
+    """Seconds of the span that belong to words which are not masked."""
+    others = (time for index, time in enumerate(alignment.times) if index not in masked)
+    return sum(max(0.0, min(span.end, time.end) - max(span.start, time.start)) for time in others)
 
 
 class SpanFinder:
@@ -60,11 +69,6 @@ class SpanFinder:
         last, widened_last = self._edge(tokens, 1, end, peak, name)
         spoken = " ".join(word.spoken for word in words)
         return Cut(max(0.0, first), min(self.duration, last), score, spoken, (*widened_first, *widened_last))
-
-    def overlap(self, start: float, end: float, masked: set[int]) -> float:
-        """Seconds of the span that belong to words which are not masked."""
-        others = (time for index, time in enumerate(self.alignment.times) if index not in masked)
-        return sum(max(0.0, min(end, time.end) - max(start, time.start)) for time in others)
 
     def _levels(self, start: float, end: float) -> Samples:
         first = min(max(0, round(start / FRAME_SECONDS)), len(self.levels) - 1)

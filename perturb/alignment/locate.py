@@ -6,8 +6,8 @@ import numpy as np
 
 from harness.audio.samples import Audio, Samples
 from perturb.alignment import sphinx
+from perturb.alignment.book import Book
 from perturb.alignment.viterbi import STEP, compiled
-from perturb.fresh.texts import Book
 
 _PROBE_FRAMES = 130  # of 30 ms of speech, pauses left out
 _NEARBY_PHONES = 4000
