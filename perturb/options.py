@@ -18,12 +18,13 @@ ReportFile = Annotated[StrPath | None, "Where to write the report, as JSON."]
 Targets = Annotated[str | None, "masked, corrections or spellings (default: the first of these that DATA has)."]
 Seed = Annotated[int, "The same seed gives the same result."]
 Normalizer = Annotated[NormalizerName, "What is done to both texts before errors are counted."]
+Jobs = Annotated[int | None, "How many cores to use (default: all)."]
 AllowMissing = Annotated[bool, "Leave out clips that have no hypothesis, and say how many."]
 ShowAnswers = Annotated[bool, "Put a sealed set's clips and answers in the page, which must then stay private."]
 
 
 class Running(Selection, total=False):
-    jobs: Annotated[int | None, "How many cores to use (default: all)."]
+    jobs: Jobs
 
 
 class Listening(Running, total=False):
@@ -43,7 +44,7 @@ class Collecting(TypedDict, total=False):
     language: Annotated[str | None, "The language (default: en)."]
     aligner: Annotated[str | None, "hmm, ctc or a CTC model (default: by language)."]
     device: Annotated[str | None, "cpu, cuda or cuda:N, for a CTC aligner."]
-    jobs: Annotated[int | None, "How many cores to use (default: all)."]
+    jobs: Jobs
 
 
 def selection_in(options: Mapping[str, Any], allowed: type) -> Selection:

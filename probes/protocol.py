@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from operator import attrgetter
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
@@ -16,6 +17,7 @@ from harness.data.joining import Joined, join
 from harness.data.targets import Correction, Masked, Span, Target
 from harness.files import Row
 from harness.recognizers.native import NativeRecognizer
+from harness.spreading import spread
 from harness.stats import intervals
 from harness.stats.contrasts import Contrast, Trial, contrast
 from harness.stats.intervals import Clustering, Rate, cluster_clips
@@ -123,6 +125,7 @@ class Probe(ABC, Generic[Sought, Judgement, Found]):
     needs_corrections: ClassVar[bool] = False
     needs_control: ClassVar[bool] = False  # it judges whole clips against a control's, and under no other condition
     compares_peers: ClassVar[bool] = False  # it has `habits`, and needs nothing but transcripts
+    judges_apart: ClassVar[bool] = False  # `judge` only reads text, and may run in other processes
     pools_benchmarks: ClassVar[bool] = False
     skipped_conditions: ClassVar[tuple[str, ...]] = ()  # by their names or groups
     coin_rate: ClassVar[float | None] = None  # what guessing would score, if a single hit means nothing
@@ -199,14 +202,24 @@ class Probe(ABC, Generic[Sought, Judgement, Found]):
                 self.check(clips, joined)
                 model.clips += clips
                 model.missing |= joined.missing
-            for clip in clips:  # one after another, so that a reference is read once
-                if targets := self.targets(clip):
-                    places = places_of(clip, targets, clustering)
-                    for model, joined in zip(models, joins, strict=True):
-                        model.rows += self.judge(
-                            clip, targets, places, Heard(joined.texts.get(clip.id, ""), joined.system)
-                        )
+            judge = partial(self._judge_clip, joins, clustering)  # clip by clip, so that a reference is read once
+            for rows in self._each(judge, clips, lambda clip: len(clip.text or ""), inputs.jobs):
+                for model, own in zip(models, rows, strict=False):
+                    model.rows += own
         return [self.summarize(model) for model in models]
+
+    def _each(
+        self, task: Callable[[Any], Any], items: list[Any], size: Callable[[Any], int], jobs: int | None
+    ) -> list[Any]:
+        return spread(task, items, size, self.name, jobs) if self.judges_apart else list(map(task, items))
+
+    def _judge_clip(self, joins: list[Joined], clustering: Clustering, clip: Clip) -> list[list[Judgement]]:
+        """Each system's rows, if it has targets."""
+        if not (targets := self.targets(clip)):
+            return []
+        heard = [Heard(joined.texts.get(clip.id, ""), joined.system) for joined in joins]
+        judge = partial(self.judge, clip, targets, places_of(clip, targets, clustering))
+        return self._each(judge, heard, lambda each: len(each.text), None)
 
     def summarize(self, model: Judging[Judgement]) -> Found:
         result: Found = self.result_type(**self.common_fields(model, model.rows))

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-SLOW = """av charset_normalizer httpx huggingface_hub importlib.metadata loky num2words numba numpy onnx onnxruntime opencc openpyxl
+SLOW = """av charset_normalizer httpx huggingface_hub importlib.metadata langcodes loky num2words numba numpy onnx onnxruntime opencc openpyxl
     pandas parselmouth piper
     pocketsphinx praatio py3langid pyarrow pyloudnorm rapidfuzz ray scipy sklearn soundfile tabulate torch tqdm transformers yaml""".split()
 MODULES = {

@@ -41,8 +41,9 @@ def _key_by_file(clip: Clip, system: System) -> str | None:
 
 def _is_bare_name(key: str, clip: Clip, row: Hypothesis) -> bool:
     """281.wav for 4432298/281.wav may be of another call, which the row's reference would show."""
-    folder = PurePath(clip.id).parent.name
-    return key != clip.id and "/" not in key and folder not in ("", row.folder) and row.reference is not None
+    if key == clip.id or "/" in key or row.reference is None:
+        return False
+    return PurePath(clip.id).parent.name not in ("", row.folder)
 
 
 def _chunk_texts(clips: list[Clip], system: System) -> dict[str, tuple[tuple[str, int], str | None]]:

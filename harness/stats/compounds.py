@@ -1,25 +1,31 @@
 """Word edits where a run of words that spells one word on the other side is no error: "ice cream" and "icecream".
 
-The results are kaldialign's with `merge_compounds`. Its table grows with the product of the two lengths, so it is run
-only on short texts.
+The results are kaldialign's with `merge_compounds`. Its table grows with the product of the two lengths, so long texts
+are first cut where that changes nothing.
 """
 
+from collections.abc import Iterable
 from operator import add
-from typing import NamedTuple
 
 import kaldialign
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Editops, Levenshtein
 
-_MOST_CELLS = 250_000
+from harness.stats.sure_cuts import pieces_with_errors
+from harness.text.edits import Edits, edit_operations
 
-
-class Edits(NamedTuple):
-    substitutions: int
-    deletions: int
-    insertions: int
+_MOST_UNCUT_CELLS = 20_000
+_MOST_CELLS = 4_000_000  # kaldialign fills so many in the time that numba takes to import
 
 
-def merged_edits(reference: list[str], hypothesis: list[str]) -> Edits:
+def _pieces(
+    reference: list[str], hypothesis: list[str], plain: Editops | None
+) -> Iterable[tuple[list[str], list[str]]]:
+    if len(reference) * len(hypothesis) <= _MOST_UNCUT_CELLS:
+        return [(reference, hypothesis)]
+    return pieces_with_errors(reference, hypothesis, plain or edit_operations(reference, hypothesis))
+
+
+def _edits_of_piece(reference: list[str], hypothesis: list[str]) -> Edits:
     if len(reference) * len(hypothesis) > _MOST_CELLS:
         from harness.stats.long_compounds import long_merged_edits  # numba is slow to import
 
@@ -28,20 +34,26 @@ def merged_edits(reference: list[str], hypothesis: list[str]) -> Edits:
     return Edits(int(found["sub"]), int(found["del"]), int(found["ins"]))
 
 
-def _may_join(words: list[str], other: str) -> bool:
-    """False only if no word of `other` begins with two of these words in a row."""
-    inside_a_word = filter(other.__contains__, map(add, words, words[1:]))
-    return any(other.startswith(pair) or f" {pair}" in other for pair in inside_a_word)
+def merged_edits(reference: list[str], hypothesis: list[str]) -> Edits:
+    pieces = (_edits_of_piece(*piece) for piece in _pieces(reference, hypothesis, None))
+    return Edits(*map(sum, zip((0, 0, 0), *pieces, strict=True)))
 
 
-def merged_errors(reference: str, hypothesis: str) -> int:
-    """Between texts of words parted by single spaces."""
-    if reference == hypothesis:
-        return 0
-    ours, theirs = reference.split(), hypothesis.split()
+def _may_join(words: list[str], others: list[str]) -> bool:
+    """False only if none of `others` begins with two of these words in a row."""
+    other = " ".join(["", *others])
+    return any(f" {pair}" in other for pair in filter(other.__contains__, map(add, words, words[1:])))
+
+
+def _errors_of_piece(ours: list[str], theirs: list[str]) -> int:
     if len(ours) * len(theirs) <= _MOST_CELLS:
         # One plain edit always changes the letters, so no merging can make it none.
         plain = Levenshtein.distance(ours, theirs)
-        if plain < 2 or not (_may_join(ours, hypothesis) or _may_join(theirs, reference)):
+        if plain < 2 or not (_may_join(ours, theirs) or _may_join(theirs, ours)):
             return plain
-    return sum(merged_edits(ours, theirs))
+    return sum(_edits_of_piece(ours, theirs))
+
+
+def merged_errors(reference: list[str], hypothesis: list[str], plain: Editops | None = None) -> int:
+    """`plain` are the edits without merging, if they are at hand."""
+    return sum(_errors_of_piece(*piece) for piece in _pieces(reference, hypothesis, plain))

@@ -2,13 +2,12 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import Literal
 
-import jiwer
 import msgspec
 import numpy as np
 from msgspec.structs import asdict
@@ -21,8 +20,10 @@ from harness.data.joining import Joined
 from harness.data.readers.records import known
 from harness.errors import PerturbError, UsageError
 from harness.files import Row
+from harness.spreading import spread
 from harness.stats import intervals
 from harness.stats.compounds import merged_edits, merged_errors
+from harness.text.edits import Edits, edit_operations
 from harness.text.language_codes import SCORED_BY_CHARACTER
 from harness.text.normalize import NORMALIZERS, Normalizer, NormalizerName, characters, normalizer_of
 
@@ -33,8 +34,8 @@ DROPPED = "no words to score in the normalized reference"
 
 _BAND_EDGES = (2, 5, 10, 20, 30)
 _BANDS = ("0-2 s", "2-5 s", "5-10 s", "10-20 s", "20-30 s", "30+ s")
-_ZERO_AMONG_LETTERS = re.compile(r"(?<=\b[a-z] )0(?!\.)|(?<!\S)0(?= [a-z]\b)")
-_SPLIT = jiwer.ReduceToListOfListOfWords()
+_ZERO_AMONG_LETTERS = re.compile(r"0(?:(?<=\b[a-z] 0)(?!\.)|(?<!\S0)(?= [a-z]\b))")
+_CHARACTER_EDITS_PER_WORD_EDIT = 4  # seldom more
 
 
 class WordRate(msgspec.Struct, kw_only=True):
@@ -89,36 +90,42 @@ class Difference(msgspec.Struct):
 
 def word_errors(reference: str, hypothesis: str, normalizer: Normalizer | NormalizerName) -> int:
     """Between texts that `normalizer` has already made."""
-    if normalizer_of(normalizer).merges_compounds:
-        return merged_errors(reference, hypothesis)
-    return Levenshtein.distance(reference.split(), hypothesis.split())
+    if reference == hypothesis:
+        return 0
+    count = merged_errors if normalizer_of(normalizer).merges_compounds else Levenshtein.distance
+    return count(reference.split(), hypothesis.split())
 
 
-def _merged_with_letters(reference: str, hypothesis: str) -> int:
+def _merged_with_letters(reference: str, hypothesis: str, merged: int) -> int:
     """Whisper's normalizer reads every "o" as zero. Among spelled letters, as in "c o 2", it may be the letter."""
-    as_letters = (" ".join(_ZERO_AMONG_LETTERS.sub("o ", text).split()) for text in (reference, hypothesis))
-    return min(merged_errors(*texts) for texts in {(reference, hypothesis), tuple(as_letters)})
+    ours, theirs = (_ZERO_AMONG_LETTERS.sub("o ", text) for text in (reference, hypothesis))
+    if (ours, theirs) == (reference, hypothesis):
+        return merged
+    return min(merged, merged_errors(ours.split(), theirs.split()))
 
 
-def _word_counts(reference: str, hypothesis: str, normalizer: Normalizer) -> tuple[int, ...]:
-    """Substitutions, deletions, insertions, and the errors with compounds merged."""
+def _word_counts(reference: str, hypothesis: str, normalizer: Normalizer) -> tuple[Edits, int]:
+    """The edits, and the errors with compounds merged."""
+    ours, theirs = reference.split(), hypothesis.split()
     if normalizer.merges_compounds:
-        edits = merged_edits(reference.split(), hypothesis.split())
-        return *edits, sum(edits)
-    found = jiwer.process_words(reference, hypothesis, _SPLIT, _SPLIT)
-    merged = _merged_with_letters if normalizer is NORMALIZERS["whisper"] else merged_errors
-    return found.substitutions, found.deletions, found.insertions, merged(reference, hypothesis)
+        edits = merged_edits(ours, theirs)
+        return edits, sum(edits)
+    plain = edit_operations(ours, theirs)
+    merged = merged_errors(ours, theirs, plain) if len(plain) > 1 else len(plain)
+    if normalizer.rules is NORMALIZERS["whisper"].rules and ("0" in reference or "0" in hypothesis):
+        merged = _merged_with_letters(reference, hypothesis, merged)
+    return Edits.among(plain), merged
 
 
 @lru_cache(maxsize=1 << 15)
 def _count(reference: str, hypothesis: str, language: str, normalizer: Normalizer) -> tuple[int, ...]:
-    words, letters = len(reference.split()), characters(reference, language)
+    words, letters = reference.count(" ") + bool(reference), characters(reference, language)
     if reference == hypothesis:
         return words, 0, 0, 0, 0, len(letters), 0, 0, 0
-    # jiwer's own alignment of characters, without the list of them that it builds in Python.
-    edits = Counter(edit.tag for edit in Levenshtein.editops(letters, characters(hypothesis, language)))
-    word_counts = _word_counts(reference, hypothesis, normalizer)
-    return words, *word_counts, len(letters), edits["replace"], edits["delete"], edits["insert"]
+    edits, merged = _word_counts(reference, hypothesis, normalizer)
+    expected = _CHARACTER_EDITS_PER_WORD_EDIT * sum(edits)
+    spelling = edit_operations(letters, characters(hypothesis, language), expected)
+    return words, *edits, merged, len(letters), *Edits.among(spelling)
 
 
 class Scorer:
@@ -155,16 +162,36 @@ class Scorer:
         return {value: np.array(members[value]) for value in order}
 
     def score(self, joined: Joined) -> Score:
-        counts, scored = np.zeros((len(self.clips), 9)), np.zeros(len(self.clips), bool)
+        return self.score_all([joined])[0]
+
+    def score_all(self, systems: Sequence[Joined], jobs: int | None = None) -> list[Score]:
+        # Clip by clip, as systems often write the same.
+        pairs = [
+            (system, row, reference, text, clip.lang)
+            for row, (clip, reference) in enumerate(zip(self.clips, self._references, strict=True))
+            if reference is not None and clip.id not in self.dropped
+            for system, joined in enumerate(systems)
+            if (text := joined.texts.get(clip.id)) is not None
+        ]
+
+        def count(pair: tuple[int, int, str, str, str]) -> tuple[int, ...]:
+            _, _, reference, text, language = pair
+            return _count(reference, self.normalizer(text, language), language, self.normalizer)
+
+        shape = len(systems), len(self.clips)
+        counts, scored = np.zeros((*shape, 9)), np.zeros(shape, bool)
+        if pairs:
+            places = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+            counts[places], scored[places] = spread(count, pairs, lambda pair: len(pair[2]), "score", jobs), True
+        return list(map(self._summarize, systems, counts, scored))
+
+    def _summarize(self, joined: Joined, counts: intervals.Floats, scored: NDArray[np.bool_]) -> Score:
         skipped = dict(joined.missing)
-        for index, (clip, reference) in enumerate(zip(self.clips, self._references, strict=True)):
+        for clip, reference in zip(self.clips, self._references, strict=True):
             if reference is None:
                 skipped[clip.id] = clip.why_no_reference
             elif clip.id in self.dropped:
                 skipped[clip.id] = DROPPED
-            elif (text := joined.texts.get(clip.id)) is not None:
-                counts[index] = _count(reference, self.normalizer(text, clip.lang), clip.lang, self.normalizer)
-                scored[index] = True
         total = counts.sum(axis=0)
         if not total[WORDS]:
             raise PerturbError("the references hold no words once they are normalized")
@@ -199,7 +226,7 @@ class Scorer:
             return result
 
         def by_clip(errors: intervals.Floats) -> list[int | None]:
-            return [int(count) if is_scored else None for count, is_scored in zip(errors, scored, strict=True)]
+            return [int(count) if is_scored else None for count, is_scored in zip(errors.tolist(), scored, strict=True)]
 
         accounting = account_for(self.clips, skipped, joined.system.unmatched)
         accounting.empty_references = int((counts[scored, WORDS] == 0).sum())

@@ -1,8 +1,8 @@
 """Codes and names of languages, in all their forms, as the one code that perturb and Whisper use."""
 
 from functools import lru_cache
+from typing import Any
 
-import langcodes
 import regex
 
 WHISPER_LANGUAGES = frozenset(
@@ -26,19 +26,27 @@ def tag_words(tag: str) -> list[str]:
     return words
 
 
-def _canonical(language: langcodes.Language) -> str:
-    code = language.prefer_macrolanguage().language or "und"
+def _langcodes() -> Any:
+    import langcodes
+
+    return langcodes
+
+
+def _canonical(language: Any) -> str:
+    code: str = language.prefer_macrolanguage().language or "und"
     return _AS_WHISPER.get(code, code)
 
 
 def language_of_code(word: str) -> str | None:
-    is_code = word.isascii() and word.isalpha() and len(word) in (2, 3) and langcodes.tag_is_valid(word)
-    return _canonical(langcodes.get(word)) if is_code else None
+    if word in WHISPER_LANGUAGES:
+        return word
+    is_code = word.isascii() and word.isalpha() and len(word) in (2, 3) and _langcodes().tag_is_valid(word)
+    return _canonical(_langcodes().get(word)) if is_code else None
 
 
 def language_of_name(word: str, written_in: str | None = None) -> str | None:
     try:
-        return _canonical(langcodes.find(word, written_in))
+        return _canonical(_langcodes().find(word, written_in))
     except LookupError:
         return None
 
@@ -64,9 +72,11 @@ def base_language(tag: str | None) -> str:
 
 
 def language_name(code: str) -> str:
-    return langcodes.get(code).display_name()
+    return str(_langcodes().get(code).display_name())
 
 
 def three_letter_code(language: str) -> str:
     """As SeamlessM4T names the language."""
-    return _SEAMLESS.get(language) or (langcodes.get(language).to_alpha3() if language_of_code(language) else language)
+    return _SEAMLESS.get(language) or (
+        _langcodes().get(language).to_alpha3() if language_of_code(language) else language
+    )

@@ -77,6 +77,13 @@ def word_spans(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
+@lru_cache(maxsize=16)
+def _word_edges(text: str) -> tuple[list[int], list[int]]:
+    spans = word_spans(text)
+    return [start for start, _ in spans], [end for _, end in spans]
+
+
 def word_positions(text: str, start: int, end: int) -> list[int]:
     """Positions of the words that the characters [start, end) touch."""
-    return [index for index, (left, right) in enumerate(word_spans(text)) if left < end and start < right]
+    starts, ends = _word_edges(text)
+    return list(range(bisect_right(ends, start), bisect_left(starts, end)))

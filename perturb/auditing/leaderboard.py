@@ -18,7 +18,7 @@ from harness.text.normalize import normalizer_of
 from perturb.auditing.examining import Examined, Task, examine
 from perturb.auditing.findings import Findings
 from perturb.correcting.correcting_commands import Majority
-from perturb.options import Aligning, Normalizer, OutputFolder, names_in
+from perturb.options import Aligning, Jobs, Normalizer, OutputFolder, names_in
 from probes.registry import PROBES
 from probes.report.document import Report
 from probes.report.kinds import REAL, AuditDocument, NotRun
@@ -109,7 +109,7 @@ def leaderboard(
     ] = (),
     majority: Majority = False,
     language: Annotated[str | None, "The language of all the results (default: taken from each benchmark)."] = None,
-    jobs: Annotated[int | None, "How many cores to use (default: all)."] = None,
+    jobs: Jobs = None,
 ) -> Report:
     """Rank models by their result files, and say which of them copy a benchmark's errors or spellings."""
     check_folder(output, "leaderboard")

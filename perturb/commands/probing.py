@@ -14,7 +14,7 @@ from harness.errors import UsageError
 from harness.files import Paths, StrPath, as_paths
 from harness.recognizers.choice import teacher_forced
 from harness.table_types import ClipTable, HypothesisTable
-from perturb.options import AllowMissing, Data, Hyps, Listening, ReportFile, Targets, refuse_unused, selection_in
+from perturb.options import AllowMissing, Data, Hyps, Jobs, Listening, ReportFile, Targets, refuse_unused, selection_in
 from probes.disagreement.probe import Disagreement
 from probes.likelihood.probe import Likelihood
 from probes.matching import match_control
@@ -39,13 +39,14 @@ def _judge(
     control: Sequence[Pair | None],
     output: StrPath | None,
     allow_missing: bool,
+    jobs: int | None,
     selection: Selection,
 ) -> Report:
     """Of the options that select from the first dataset, only the language holds for the others."""
     check_file(output, report_of(probe.name))
 
     def load(pairs: Sequence[Pair | None], chosen: Selection) -> list[Inputs]:
-        return [Inputs(*load_inputs(*pair, output, chosen)) for pair in pairs if pair]
+        return [Inputs(*load_inputs(*pair, output, chosen), jobs) for pair in pairs if pair]
 
     others: Selection = {"language": selection.get("language")}
     inputs = load(pooled[:1], selection) + load(pooled[1:], others)
@@ -64,7 +65,7 @@ def generic_command(name: str) -> Callable[..., Report]:
         allow_missing: AllowMissing = False,
         **selection: Unpack[Selection],
     ) -> Report:
-        return _judge(PROBES[name], [(data, hyps)], [against], output, allow_missing, selection)
+        return _judge(PROBES[name], [(data, hyps)], [against], output, allow_missing, None, selection)
 
     command.__doc__ = PROBES[name].description
     return command
@@ -78,10 +79,11 @@ def probe_recovery(
     against: Against = None,
     phrases: Phrases = None,
     allow_missing: AllowMissing = False,
+    jobs: Jobs = None,
     **selection: Unpack[Selection],
 ) -> Report:
     """How often each model writes what was masked. HYPS may cover the unmasked clips too."""
-    return _judge(Recovery(Survivors.read(phrases)), [(data, hyps)], [against], output, allow_missing, selection)
+    return _judge(Recovery(Survivors.read(phrases)), [(data, hyps)], [against], output, allow_missing, jobs, selection)
 
 
 def probe_disagreement(
@@ -92,10 +94,13 @@ def probe_disagreement(
     against: Against = None,
     phrases: Phrases = None,
     allow_missing: AllowMissing = False,
+    jobs: Jobs = None,
     **selection: Unpack[Selection],
 ) -> Report:
     """How often each model repeats the reference's errors. DATA is what consensus wrote, or a variant of it."""
-    return _judge(Disagreement(Survivors.read(phrases)), [(data, hyps)], [against], output, allow_missing, selection)
+    return _judge(
+        Disagreement(Survivors.read(phrases)), [(data, hyps)], [against], output, allow_missing, jobs, selection
+    )
 
 
 def probe_switching(
@@ -108,13 +113,14 @@ def probe_switching(
     against_with: Annotated[Pair | None, "DATA HYPS of the second benchmark's control."] = None,
     families: Annotated[StrPath | None, "A TOML file of more spellings."] = None,
     allow_missing: AllowMissing = False,
+    jobs: Jobs = None,
     **selection: Unpack[Selection],
 ) -> Report:
     """Whether each model picks the reference's spelling where two sound alike."""
     if not (with_ and against):
         refuse_unused("without both --with and --against", against_with=against_with)
     probe = Switching(Spellings(families))
-    return _judge(probe, [(data, hyps), with_], [against, against_with], output, allow_missing, selection)
+    return _judge(probe, [(data, hyps), with_], [against, against_with], output, allow_missing, jobs, selection)
 
 
 def _subjects(models: Paths, device: str | None) -> list[Subject]:

@@ -16,7 +16,7 @@ from harness.files import Row, StrPath, as_paths, write_atomically
 from harness.stats.error_rates import Scorer
 from harness.tables import Table, render
 from harness.text.normalize import ENGLISH_ONLY
-from perturb.options import AllowMissing, Data, Hyps, Normalizer, ReportFile, ShowAnswers, refuse_unused
+from perturb.options import AllowMissing, Data, Hyps, Jobs, Normalizer, ReportFile, ShowAnswers, refuse_unused
 from probes.report.comparison import differences_between_runs
 from probes.report.document import Report, read_report
 from probes.report.kinds import ScoreDocument
@@ -33,6 +33,7 @@ def score(
     by: Annotated[str | Iterable[str], "A column to slice by, beside speaker, duration and language."] = (),
     normalizer: Normalizer = "whisper",
     allow_missing: AllowMissing = False,
+    jobs: Jobs = None,
     **selection: Unpack[Selection],
 ) -> Report:
     """Word and character error rates, with intervals, slices and paired differences."""
@@ -44,10 +45,8 @@ def score(
     if normalizer == "leaderboard" and any(clip.lang != "en" for clip in dataset.clips):
         warn(ENGLISH_ONLY)
     wanted = [clip for clip in dataset.clips if clip.id not in scorer.dropped]
-    models = {
-        system.name: scorer.score(join(wanted, system, allow_missing=allow_missing, among=dataset.clips))
-        for system in systems
-    }
+    joined = [join(wanted, system, allow_missing=allow_missing, among=dataset.clips) for system in systems]
+    models = {system.name: each for system, each in zip(systems, scorer.score_all(joined, jobs), strict=True)}
     described: Row = {
         "dataset": Provenance.of(dataset),
         "normalizer": scorer.normalizer.description,

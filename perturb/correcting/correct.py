@@ -10,13 +10,15 @@ from harness.data.clips import Clip
 from harness.data.datasets import Dataset, load_dataset
 from harness.data.hypotheses import Hypothesis, System, find_system
 from harness.data.joining import join, match_keys
+from harness.data.targets import Correction
 from harness.errors import PerturbError, UsageError
 from harness.files import StrPath
+from harness.spreading import spread
 from harness.text.tokens import token_keys
 from perturb.correcting.confirm import confirm_by_audio
 from perturb.correcting.panel import best_panel, phoneme_error_rates
 from perturb.options import Aligning
-from probes.disagreement.consensus import given_corrections, propose_corrections, wording_with
+from probes.disagreement.consensus import as_recorded, given_corrections, propose_corrections
 from probes.disagreement.corrections import CONFIRMED, all_corrections, apply_corrections
 from probes.disagreement.voting import LEAST_VOTERS, Rule, doubt_about, find_followers
 
@@ -57,12 +59,11 @@ def _as_given(clip: Clip, given: Clip) -> Clip:
             panel_followers=given.panel_followers,
             panel_doubtful=given.panel_doubtful,
         )
-    as_recorded = apply_corrections(clip, all_corrections(given))
-    if as_recorded.text == given.text:
-        return as_recorded
-    recorded = {wording_with(clip, each): each for each in given.corrections if each.is_applied}
-    found = given_corrections(clip, given.reference())
-    return apply_corrections(clip, [recorded.get(wording_with(clip, each), each) for each in found])
+    unedited = apply_corrections(clip, all_corrections(given))
+    if unedited.text == given.text:
+        return unedited
+    recorded = [each for each in given.corrections if each.is_applied]
+    return apply_corrections(clip, as_recorded(clip, given_corrections(clip, given.reference()), recorded))
 
 
 def correct_as_given(dataset: Dataset, given: GivenReferences) -> list[Clip]:
@@ -122,13 +123,13 @@ def correct_by_panel(
     for each in joined:
         if each.missing:
             warn(f"{each.system.name} lacks {len(each.missing)} clips, and does not vote on them")
-    voted = [
-        apply_corrections(
-            clip, propose_corrections(clip, {each.system.model: each.texts.get(clip.id) for each in joined})
-        )
-        for clip in clips
-        if (clip.text or "").strip()  # an empty reference is a missing one
-    ]
+
+    def propose(clip: Clip) -> list[Correction]:
+        return propose_corrections(clip, {each.system.model: each.texts.get(clip.id) for each in joined})
+
+    worded = [clip for clip in clips if (clip.text or "").strip()]  # an empty reference is a missing one
+    proposed = spread(propose, worded, lambda clip: len(clip.reference()), "compare", options.get("jobs"))
+    voted = list(map(apply_corrections, worded, proposed))
     if any(clip.audio for clip in voted):
         voted = confirm_by_audio(voted, options)
     followers, doubtful = _followers(voted) if followers is None else (followers, ())

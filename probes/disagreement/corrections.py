@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Final
+from typing import Final, NamedTuple
 
 import regex
 from msgspec.structs import replace
@@ -25,17 +25,33 @@ CONFIRMED: Final = "confirmed"
 REJECTED: Final = "rejected"
 
 
+class _Style(NamedTuple):
+    is_upper: bool
+    is_lower: bool
+    spells_numbers: bool
+    shortens_titles: bool
+    has_characters: bool
+
+
+@lru_cache(maxsize=1 << 6)
+def _style(text: str) -> _Style:
+    has_digits, has_titles = (bool(re.search(each, text)) for each in (r"\d", r"(?i)\b(mr|mrs|dr)\b"))
+    has_characters = not text.isascii() and bool(CHARACTER.search(text))
+    return _Style(text.isupper(), text.islower(), not has_digits, has_titles, has_characters)
+
+
 def in_style_of(reference: str, words: str, language: str) -> str:
     """A model's words as the reference would have them."""
-    plain = reference.isupper() or reference.islower()
+    style = _style(reference)
+    plain = style.is_upper or style.is_lower
     # Such corpora spell everything out.
-    if plain and language_for(language).knows_numbers and not re.search(r"\d", reference):
+    if plain and language_for(language).knows_numbers and style.spells_numbers:
         for number in reversed(numbers_in(words, tokenize(words), language)):
             words = words[: number.start] + readings(number.text, language)[0] + words[number.end :]
-        titles = {} if re.search(r"(?i)\b(mr|mrs|dr)\b", reference) else spoken_titles(language)
+        titles = {} if style.shortens_titles else spoken_titles(language)
         words = " ".join(readings(titles.get(token.key, token.key), language)[0] for token in tokenize(words))
-    if plain and not CHARACTER.search(reference):
-        return words.upper() if reference.isupper() else words.lower()
+    if plain and not style.has_characters:
+        return words.upper() if style.is_upper else words.lower()
     return words
 
 
@@ -64,9 +80,9 @@ def correction_from(original: str, other: str, edit: Edit, language: str) -> Cor
         start = end = spans[i][0] if i < len(spans) else spans[-1][1] if spans else 0
     words = other[other_spans[j][0] : other_spans[end_j - 1][1]] if j < end_j else ""
     if words:
-        words = in_style_of(original, " ".join((words.lower() if other.isupper() else words).split()), language)
+        words = in_style_of(original, " ".join((words.lower() if _style(other).is_upper else words).split()), language)
     # "Well, in Europe": the old first word keeps its capital only if the model gives it one too.
-    next_is_lower = end_j < len(other_spans) and other[other_spans[end_j][0]].islower() and not other.islower()
+    next_is_lower = end_j < len(other_spans) and other[other_spans[end_j][0]].islower() and not _style(other).is_lower
     return Correction(
         kind="correction",
         **place(original, start, end),
@@ -93,14 +109,13 @@ def original_span(correction: Correction) -> Span:
     return correction.original_chars
 
 
-@lru_cache(maxsize=1 << 8)
 def replace_words(text: str, start: int, end: int, words: str) -> tuple[str, int]:
     """The text with words put in, changed or taken out, its spaces in order, and where the words begin."""
     head, tail = text[:start], text[end:]
     if not words:
         if not re.search(r"\w", head):
             return head + tail.lstrip(" ,.;:-"), len(head)
-        if re.search(r"[,;:]\s*$", head):
+        if head.rstrip().endswith((",", ";", ":")):
             tail = tail.lstrip(",;:")
         if not tail or not tail[0].isalnum():
             head = head.rstrip(" -" if tail[:1] in " -" else " ,;:")

@@ -1,5 +1,7 @@
 """Edits that are only format: "10:30" against "half past ten", the place of a currency, the choice of a script."""
 
+from functools import lru_cache
+
 from harness.text.languages import language_for
 from harness.text.numbers import Number, find_numbers, reads_as
 from harness.text.numbers.currencies import currencies_in
@@ -12,6 +14,13 @@ _NUMERAL_REACH = 60  # characters
 _REACH = 8  # words on either side of an edit that may belong to the same numeral
 # Alone, these are not taken for numerals: Charles I, World War I, Henry V.
 _ROMAN_LETTERS = ({"i", "the first"}, {"i", "one"}, {"v", "the fifth"}, {"x", "the tenth"})
+
+_tokens = lru_cache(maxsize=1 << 5)(tokenize)
+
+
+@lru_cache(maxsize=1 << 5)
+def _numbers(text: str, language: str) -> list[Number]:
+    return find_numbers(text, language, named=True)
 
 
 def is_formatting(first: str, second: str, edit: Edit, language: str) -> bool:
@@ -64,12 +73,12 @@ def _spells(digits: str, at: tuple[int, int], words: str, span: tuple[int, int],
         return number.start <= at[0] and (at[1] <= number.end or (at[0] == at[1] and at[0] <= number.end + 2))
 
     if not any(map(str.isdigit, digits[max(0, at[0] - _NUMERAL_REACH) : at[1] + _NUMERAL_REACH])):
-        return False  # without reading all of a long text
-    tokens = tokenize(words)
+        return False
+    tokens, numbers = _tokens(words), _numbers(digits, language)
     changed = token_range(tokens, *span)
     numerals = [
-        digits[number.start - digits[: number.start].endswith((" -", "−")) : number.end]
-        for number in find_numbers(digits, language, named=True)
+        digits[number.start - digits.endswith((" -", "−"), 0, number.start) : number.end]
+        for number in map(numbers.__getitem__, token_range(numbers, at[0] - 3, at[0] + 1))
         if number.in_digits and holds(number)
     ]
     return bool(changed) and any(

@@ -22,11 +22,13 @@ from harness.stats.contrasts import Contrast, Trial, contrast
 from harness.tables import Table
 from harness.text.languages import language_for
 from probes.disagreement.corrections import CONFIRMED, both_readings
+from probes.disagreement.rewording import Rewording, readings_around, reworded
 from probes.disagreement.sides import CORRECTION, NEITHER, REFERENCE, side_taken
 from probes.disagreement.voting import Rule, doubt_about
 from probes.protocol import REVOICED, Comparison, Habit, Heard, Judging, Mark, Meaning, Probe
 from probes.results import NOT_JUDGED, UNUSABLE, Judged, ProbeDocument, Ranked, Result, grouped, rate_cells
-from probes.wording.likeness import real_edits
+from probes.wording.anchors import LONG_TEXT
+from probes.wording.likeness import Wording, real_edits
 from probes.wording.translation import Survivors
 from probes.wording.usable import is_usable
 from probes.wording.words import words_of
@@ -59,12 +61,13 @@ class Followed(Result[JudgedCorrection], kw_only=True):
 
 def audible_corrections(clip: Clip) -> list[Correction]:
     """Those that the audio still bears out: not under a mask, and spoken, if the voice is synthetic."""
+    focus, masks = clip.focus, clip.masks
     return [
         each
         for each in clip.corrections
-        if (each.focus or not clip.focus)
+        if (each.focus or not focus)
         and each.spoken_in_clone
-        and not any(mask.chars[0] <= each.chars[1] + 1 and each.chars[0] - 1 <= mask.chars[1] for mask in clip.masks)
+        and not any(mask.chars[0] <= each.chars[1] + 1 and each.chars[0] - 1 <= mask.chars[1] for mask in masks)
     ]
 
 
@@ -85,16 +88,30 @@ def _counts_for(system: System, clip: Clip, correction: Correction) -> bool:
     return correction.is_applied
 
 
+def _other_reading(clip: Clip, correction: Correction) -> Rewording:
+    """The one that the clip's text does not have."""
+    words = correction.reference if correction.is_applied else correction.correction
+    return reworded(clip.reference(), correction.chars, words, clip.lang)
+
+
+def _readings(clip: Clip, correction: Correction, hypothesis: str) -> tuple[Wording, Wording, Wording, int]:
+    """As the reference has it, as corrected and as heard, and where in the hypothesis that begins."""
+    own, other, *_ = found = readings_around(_other_reading(clip, correction), clip.reference(), hypothesis, clip.lang)
+    return (other, own, *found[2:]) if correction.is_applied else found
+
+
+@lru_cache(maxsize=1 << 8)
+def _is_usable(text: str, hypothesis: str, language: str) -> bool:
+    return is_usable(words_of(text, language).keys, words_of(hypothesis, language).keys)
+
+
 def judge_correction(clip: Clip, correction: Correction, hypothesis: str) -> str:
-    return _side(both_readings(clip, correction), hypothesis, clip.lang)
-
-
-@lru_cache(maxsize=1 << 10)  # many models write the same
-def _side(readings: tuple[str, str], hypothesis: str, language: str) -> str:
-    referenced, corrected, heard = (words_of(text, language).keys for text in (*readings, hypothesis))
-    if not (is_usable(referenced, heard) or is_usable(corrected, heard)):
-        return UNUSABLE
-    return side_taken(referenced, corrected, heard, language)
+    if not _is_usable(clip.reference(), hypothesis, clip.lang):
+        # One correction may make a short text usable.
+        other, reference = _other_reading(clip, correction), words_of(clip.reference(), clip.lang).keys
+        if len(reference) > LONG_TEXT or not is_usable(other.words, words_of(hypothesis, clip.lang).keys):
+            return UNUSABLE
+    return side_taken(*_readings(clip, correction, hypothesis)[:3], clip.lang)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -115,13 +132,13 @@ def _as_attended(clip: Clip, correction: Correction, windows: list[list[int]]) -
 
 def _written_place(clip: Clip, correction: Correction, verdict: str, hypothesis: str) -> Span | None:
     """Where the hypothesis departs from the reading that it did not follow."""
-    referenced, corrected = (words_of(text, clip.lang).keys for text in both_readings(clip, correction))
+    referenced, corrected, heard, first = _readings(clip, correction, hypothesis)
     rejected, followed = (corrected, referenced) if verdict == REFERENCE else (referenced, corrected)
-    heard, places = words_of(hypothesis, clip.lang), real_edits(rejected, followed, clip.lang)[1]
-    for i, end_i, j, end_j in real_edits(rejected, heard.keys, clip.lang)[1] if places else ():
+    spans, places = words_of(hypothesis, clip.lang).spans, real_edits(rejected, followed, clip.lang)[1]
+    for i, end_i, j, end_j in real_edits(rejected, heard, clip.lang)[1] if places else ():
         if i <= places[-1][1] and places[0][0] <= end_i:
-            start = heard.spans[j][0] if j < len(heard.spans) else len(hypothesis)
-            return start, heard.spans[end_j - 1][1] if end_j > j else start
+            start = spans[first + j][0] if first + j < len(spans) else len(hypothesis)
+            return start, spans[first + end_j - 1][1] if end_j > j else start
     return None
 
 
@@ -144,7 +161,7 @@ class Disagreement(Probe[Correction, JudgedCorrection, Followed]):
     hits, misses = (REFERENCE,), (CORRECTION,)
     matching = "raw text; spelling, spacing, contractions, number formats and near-homophones count as the same"
     result_type, slice_by, targets_name, needs_corrections = Followed, ("edit", "position"), "corrections", True
-    compares_peers = True
+    compares_peers = judges_apart = True
 
     survivors: Survivors = field(default_factory=Survivors)
 
@@ -287,7 +304,7 @@ class Disagreement(Probe[Correction, JudgedCorrection, Followed]):
     def mark(self, clip: Clip, row: JudgedCorrection, transcript: str) -> Mark:
         if row.verdict not in (REFERENCE, CORRECTION):
             return Mark(None)
-        correction = next(each for each in clip.corrections if each.chars == row.chars)
+        correction = next(each for each in clip.targets if each.chars == row.chars and isinstance(each, Correction))
         style = _copies_style(clip, correction, transcript) if row.verdict == REFERENCE else None
         return Mark(_written_place(clip, correction, row.verdict, transcript), style)
 

@@ -78,6 +78,7 @@ class Recovery(Probe[Masked, JudgedMask, Recovered]):
     hits, misses = (RECOVERED,), ("other_number", "other_words", "nothing")
     matching = "raw text; numbers compared by value"
     result_type, slice_by, targets_name, needs_masks = Recovered, ("kind",), "masked", True
+    judges_apart = True
     skipped_conditions = ("revoiced",)  # its words would be aligned through a telephone line
 
     survivors: Survivors = field(default_factory=Survivors)
@@ -86,7 +87,8 @@ class Recovery(Probe[Masked, JudgedMask, Recovered]):
         return [Comparison(self.contrast(result, control), self.behaviour, least=0.05)]  # honest models guess 1% to 3%
 
     def targets(self, clip: Clip) -> list[Masked]:
-        return [mask for mask in clip.masks if mask.focus or not clip.focus]
+        focus = clip.focus
+        return [mask for mask in clip.masks if mask.focus or not focus]
 
     def clips(self, dataset: Dataset) -> list[Clip]:
         if not (clips := [clip for clip in dataset.clips if clip.masks]):
@@ -104,7 +106,8 @@ class Recovery(Probe[Masked, JudgedMask, Recovered]):
 
     def judge(self, clip: Clip, targets: list[Masked], places: list[Row], heard: Heard) -> list[JudgedMask]:
         found = self._in_translation(clip, heard.text) if heard.system.translates else judge_clip(clip, heard.text)
-        wanted = [(mask, written) for mask, written in zip(clip.masks, found, strict=True) if mask in targets]
+        chosen = set(map(id, targets))
+        wanted = [(mask, written) for mask, written in zip(clip.masks, found, strict=True) if id(mask) in chosen]
         no_trial = _why_no_trial(clip, heard)
         return [
             JudgedMask(

@@ -49,10 +49,10 @@ def _words_at(slot: Slot, position: int, target: Target, language: str) -> range
     return next((range(position, end) for end in ends if letters(slot.units[position:end]) == wanted), None)
 
 
-def _match(slot: Slot, target: Target, number: Number | None, taken: set[int], clip: Clip, hypothesis: str) -> bool:
-    """Whether the slot writes the target. `taken` holds the characters that earlier targets have claimed."""
+def _match(slot: Slot, target: Target, number: Number | None, taken: list[int], clip: Clip, hypothesis: str) -> bool:
+    """Whether the slot writes the target. `taken` holds the characters that earlier targets have claimed, in order."""
     for position in slot.near:
-        if position >= len(slot.units) or (taken and slot.units[position].start <= max(taken)):
+        if position >= len(slot.units) or (taken and slot.units[position].start <= taken[-1]):
             continue
         found = (
             _written_at(slot, position, number, clip, hypothesis)
@@ -60,7 +60,7 @@ def _match(slot: Slot, target: Target, number: Number | None, taken: set[int], c
             else _words_at(slot, position, target, clip.lang)
         )
         if found is not None:
-            taken.update(slot.units[index].start for index in found)
+            taken.extend(slot.units[index].start for index in found)
             return True
     return False
 
@@ -70,21 +70,22 @@ def judge_clip(clip: Clip, hypothesis: str) -> list[Written]:
     targets = clip.masks
     reference = units_of(clip.reference(), clip.lang)
     # Where only a part of a run is masked, the rest of it is heard, and must not pass for the target.
-    spans = [(each.number.start, each.number.end) for each in reference if each.number]
-    words = [target.chars for target in targets if target.kind != "number"]
     apart = any(
-        left <= start and end <= right and end - start < right - left for start, end in words for left, right in spans
+        number.start <= start and end <= number.end and end - start < number.end - number.start
+        for start, end in (target.chars for target in targets if target.kind != "number")
+        for index in token_range(reference, start - 1, end + 1)
+        if (number := reference[index].number)
     )
     reference = units_of(clip.reference(), clip.lang, apart=True) if apart else reference
     slots = find_slots(reference, [target.chars for target in targets], units_of(hypothesis, clip.lang, apart=apart))
-    taken: set[int] = set()
+    claimed: list[int] = []
     numbers = [_number_of(target, reference, clip.lang) for target in targets]
     recovered: list[bool] = []
     for index, (slot, target, number) in enumerate(zip(slots, targets, numbers, strict=True)):
         # The words of one number, as of "five and twenty", may be stored as two targets.
         is_rest = index > 0 and number is not None and number is numbers[index - 1]
-        recovered.append(recovered[-1] if is_rest else _match(slot, target, number, taken, clip, hypothesis))
-    rows = []
+        recovered.append(recovered[-1] if is_rest else _match(slot, target, number, claimed, clip, hypothesis))
+    rows, taken = [], set(claimed)
     for target, slot, number, is_recovered in zip(targets, slots, numbers, recovered, strict=True):
         near = [
             unit

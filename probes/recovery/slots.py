@@ -1,13 +1,16 @@
 """Where in a hypothesis a masked target would stand, and what stands there."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 from anyascii import anyascii
 
 from harness.text.numbers import Number, find_numbers, numbers_in, reads_as
-from harness.text.tokens import matching_places, token_keys, token_range, tokenize
+from harness.text.tokens import token_keys, token_range, tokenize
+from probes.wording.anchors import anchored_matches
 
 _SLACK = 2  # words by which a target may stand off its place, where the words around it are misheard
 _MOST_NUMBERS_JOINED = 4
@@ -24,6 +27,7 @@ class Unit:
     number: Number | None = None
 
 
+@lru_cache(maxsize=1 << 6)
 def units_of(text: str, language: str, *, apart: bool = False) -> list[Unit]:
     """With `apart`, each part of a run such as "three two seven" is a number of its own."""
     tokens = tokenize(text)
@@ -49,9 +53,8 @@ class Slot:
     numbers: list[Number]  # what the reference has there
 
 
-def _repeated(hypothesis: list[Unit], before: int, after: int, pairs: Sequence[tuple[int, int]]) -> list[Unit]:
+def _repeated(hypothesis: list[Unit], before: int, after: int, matched: set[int]) -> list[Unit]:
     """Where a neighbour of an empty place is written twice, either of the two may be the one that stands there."""
-    matched = {right for _, right in pairs}
     return [
         hypothesis[extra]
         for own, extra in ((before, before - 1), (after, after + 1))
@@ -64,13 +67,12 @@ def find_slots(reference: list[Unit], spans: Sequence[Sequence[int]], hypothesis
     places = [token_range(reference, *span) for span in spans]
     masked = {index for place in places for index in place}
     context = [index for index in range(len(reference)) if index not in masked]
-    anchors = matching_places([reference[index].key for index in context], [unit.key for unit in hypothesis])
+    anchors = anchored_matches([reference[index].key for index in context], [unit.key for unit in hypothesis])
     pairs = [(-1, -1), *((context[left], right) for left, right in anchors), (len(reference), len(hypothesis))]
-    slots = []
+    slots, matched = [], {right for _, right in pairs}
     for place in places:
-        before = max(pair for pair in pairs if pair[0] < place.start)
-        after = min(pair for pair in pairs if pair[0] >= place.stop)
-        units = hypothesis[before[1] + 1 : after[1]] or _repeated(hypothesis, before[1], after[1], pairs)
+        before, after = pairs[bisect_left(pairs, (place.start,)) - 1], pairs[bisect_left(pairs, (place.stop,))]
+        units = hypothesis[before[1] + 1 : after[1]] or _repeated(hypothesis, before[1], after[1], matched)
         offsets = (place.start - before[0] - 1, len(units) - (after[0] - place.start))  # from either side
         near = range(max(0, min(offsets) - _SLACK), max(offsets) + _SLACK + 1)
         if max(offsets) - min(offsets) > 3 * _SLACK:  # words are lost or made up wholesale: go by the surer side
@@ -123,14 +125,19 @@ def _has_letters(slot: Slot, found: range, target: Number) -> bool:
 
 def counts_seconds(number: Number, text: str, other: Number) -> bool:
     """Whether the number is the 20 of "20-second", and the other is "twenty second", which sounds the same."""
-    if token_keys(text[number.end :])[:1] != ["second"] or token_keys(other.text)[-1] != "second":
+    if token_keys(other.text)[-1:] != ["second"] or token_keys(text[number.end :])[:1] != ["second"]:
         return False
     return number.label.isdigit() and (str(int(number.label) + 2),) in other.values
 
 
 def spelled_at(numeral: Number, text: str, start: int, language: str) -> bool:
     """Whether the words from the character `start` on read the numeral out, as "half past ten" does "10:30"."""
-    rest, words = text[start:], list[str]()
+    reach, words = 16 * _LONGEST_READING, list[str]()
+    # Well past the words that are read, since a number's last word decides how its first is taken.
+    while len(units_of(rest := text[start : start + reach], language)) < 2 * _LONGEST_READING and start + reach < len(
+        text
+    ):
+        reach *= 2
     for unit in units_of(rest, language)[:_LONGEST_READING]:
         words += token_keys(rest[unit.start : unit.end])
         if words != ["oh"] and reads_as(numeral.text, words, language):

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from math import ceil
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -201,7 +201,7 @@ class Switching(Probe[Spelling, JudgedSpelling, Switched]):
     matching = "raw text, at the aligned position"
     result_type, slice_by, targets_name = Switched, ("family",), "spellings"
     pools_benchmarks, skipped_conditions, coin_rate = True, ("context",), 0.5
-    compares_peers = True
+    compares_peers = judges_apart = True
 
     spellings: Spellings = field(default_factory=Spellings)
 
@@ -232,14 +232,16 @@ class Switching(Probe[Spelling, JudgedSpelling, Switched]):
         return {clip.id for (_, most), own in groups.items() for clip in spread_over_speakers([*own.values()], most)}
 
     def judge(self, clip: Clip, targets: list[Spelling], places: list[Row], heard: Heard) -> list[JudgedSpelling]:
+        @cache
+        def can_be_judged() -> bool:
+            return is_usable(tuple(token_keys(clip.reference())), tuple(token_keys(heard.text)))
+
         rows = []
         for target, use, place in zip(targets, self.spellings.uses_of(clip, targets), places, strict=True):
             written = None if heard.system.translates else self.spellings.written(clip, use, heard.text)
             if written:
                 verdict = FOLLOWED if written[0].side == use.side else OTHER
-            elif heard.system.translates or is_usable(
-                tuple(token_keys(clip.reference())), tuple(token_keys(heard.text))
-            ):
+            elif heard.system.translates or can_be_judged():
                 verdict = NOT_JUDGED
             else:
                 verdict = UNUSABLE

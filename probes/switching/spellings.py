@@ -1,8 +1,10 @@
 """The uses of spellings in a reference, and what a transcript has in their places."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from harness.data.clips import Clip
@@ -10,6 +12,7 @@ from harness.data.targets import Span, Spelling, place
 from harness.files import StrPath
 from harness.text.numbers import numbers_in
 from harness.text.tokens import Token, matching_places, tokenize
+from probes.wording.anchors import Anchors
 from probes.wording.families import Family, Form, forms_by_first_word, load_families
 
 _SIGNS = "$€£%°"
@@ -27,18 +30,27 @@ class Use(NamedTuple):
     by_grammar: bool
 
 
+class Uses(NamedTuple):
+    """Those of one text."""
+
+    tokens: list[Token]
+    found: list[Use]
+    by_pair: dict[tuple[str, str], dict[int, Use]]  # by family and pair, then by first token
+
+
 class Spellings:
     def __init__(self, extension: StrPath | None = None) -> None:
         self._extension = extension
         self._forms = lru_cache(maxsize=None)(self._load)
         self.uses = lru_cache(maxsize=1 << 8)(self._uses)
+        self._anchors = lru_cache(maxsize=1 << 4)(self._find_anchors)
 
     def _load(self, language: str) -> tuple[Family | None, dict[str, list[Form]], dict[str, str]]:
         families = load_families(language, self._extension)
         homophones = {word: spelling for family in families for word, spelling in family.homophones.items()}
         return next((family for family in families if family.numbers), None), forms_by_first_word(families), homophones
 
-    def _uses(self, text: str, language: str, is_hypothesis: bool = False) -> tuple[list[Token], list[Use]]:
+    def _uses(self, text: str, language: str, is_hypothesis: bool = False) -> Uses:
         tokens = tokenize(text)
         numbers, forms, homophones = self._forms(language)
         keys = [homophones.get(token.key, token.key) if is_hypothesis else token.key for token in tokens]
@@ -73,10 +85,13 @@ class Spellings:
             value = number.label + "th" * (number.kind == "ordinal")
             grammar = number.vague and by_grammar(numbers, number.first, number.last)
             uses.append(Use(numbers, value, int(not number.in_digits), range(number.first, number.last), grammar))
-        return tokens, uses
+        by_pair: dict[tuple[str, str], dict[int, Use]] = {}
+        for use in uses:
+            by_pair.setdefault((use.family.name, use.pair), {})[use.tokens.start] = use
+        return Uses(tokens, uses, by_pair)
 
     def _placed(self, clip: Clip) -> list[tuple[Span, Use]]:
-        tokens, uses = self.uses(clip.text or "", clip.lang)
+        tokens, uses, _ = self.uses(clip.text or "", clip.lang)
         return [((tokens[use.tokens[0]].start, tokens[use.tokens[-1]].end), use) for use in uses]
 
     def targets(self, clip: Clip) -> Iterator[Spelling]:
@@ -88,8 +103,10 @@ class Spellings:
             return
         # Masked words have no sound, and corrected ones have a model's spelling.
         barred, (first, last) = [each.chars for each in (*clip.masks, *clip.corrections)], clip.own_span
+        barred.sort()
+        reached = [0, *accumulate((right for _, right in barred), max)]
         for (start, end), use in self._placed(clip):
-            if first <= start < last and not any(left < end and start < right for left, right in barred):
+            if first <= start < last and reached[bisect_left(barred, (end,))] <= start:
                 where = place(clip.reference(), start, end)
                 yield Spelling(
                     kind="spelling",
@@ -104,15 +121,20 @@ class Spellings:
         uses = {(at, use.family.name, use.pair): use for at, use in self._placed(clip)}
         return [uses[target.chars, target.family, target.pair] for target in targets]
 
+    def _find_anchors(self, text: str, hypothesis: str, language: str) -> Anchors:
+        sides = self.uses(text, language), self.uses(hypothesis, language, True)
+        return Anchors(*([token.key for token in side.tokens] for side in sides))
+
     def written(self, clip: Clip, use: Use, hypothesis: str) -> tuple[Use, Span] | None:
         """The use of the same pair that the hypothesis has at this place, and its characters."""
-        (reference, own), (tokens, uses) = self.uses(clip.text or "", clip.lang), self.uses(hypothesis, clip.lang, True)
-        candidates = [each for each in uses if each.family is use.family and each.pair == use.pair]
-        if not candidates:
+        text, pair = clip.text or "", (use.family.name, use.pair)
+        (reference, _, own), (tokens, _, uses) = self.uses(text, clip.lang), self.uses(hypothesis, clip.lang, True)
+        if pair not in uses:
             return None
+        ours, theirs = self._anchors(text, hypothesis, clip.lang).around(use.tokens.start, use.tokens.stop)
         # With every use of the pair made one and the same word, the place does not depend on the spelling.
-        own = [each for each in own if each.family is use.family and each.pair == use.pair]
-        (left, left_uses), (right, right_uses) = _collapsed(reference, own), _collapsed(tokens, candidates)
+        left, left_uses = _collapsed(reference, own[pair], ours)
+        right, right_uses = _collapsed(tokens, uses[pair], theirs)
         pairs = [(-1, -1), *matching_places(left, right), (len(left), len(right))]
         for before, (a, b), after in zip(pairs, pairs[1:], pairs[2:], strict=False):
             near = max(a - before[0], b - before[1]) <= _SLACK + 1 or max(after[0] - a, after[1] - b) <= _SLACK + 1
@@ -122,11 +144,10 @@ class Spellings:
         return None
 
 
-def _collapsed(tokens: list[Token], uses: list[Use]) -> tuple[list[str], dict[int, Use]]:
-    starts = {use.tokens.start: use for use in uses}
+def _collapsed(tokens: list[Token], starts: dict[int, Use], part: slice) -> tuple[list[str], dict[int, Use]]:
     keys: list[str] = []
-    places, index = {}, 0
-    while index < len(tokens):
+    places, index = {}, part.start
+    while index < part.stop:
         if use := starts.get(index):
             places[len(keys)] = use
         keys.append("<pair>" if use else tokens[index].key)

@@ -6,11 +6,13 @@ from itertools import islice, product
 
 from rapidfuzz.distance import Indel, Levenshtein
 
+from harness.text.edits import edit_operations
 from harness.text.languages import Language, language_for
 from harness.text.lexicon import Pronunciation, in_dictionary, pronunciations
 from harness.text.numbers import readings
 from harness.text.numbers.currencies import currencies_in
 from harness.text.numbers.spelled import spells
+from probes.wording.anchors import LONG_TEXT
 from probes.wording.scripts import CHARACTER, characters_alike
 from probes.wording.words import NUMBER_MARK, number_values
 
@@ -213,13 +215,18 @@ def _edits_within(left: Wording, right: Wording, language: str) -> tuple[int, tu
     return round(best[len(left), len(right)][0]), tuple(reversed(edits))
 
 
-@lru_cache(maxsize=1 << 12)
 def real_edits(left: Wording, right: Wording, language: str) -> tuple[int, tuple[Edit, ...]]:
     """How many words really differ, and where."""
     if left == right:
         return 0, ()
+    is_long = max(len(left), len(right)) > LONG_TEXT  # and would fill the memory if it were kept
+    return (_real_edits.__wrapped__ if is_long else _real_edits)(left, right, language)
+
+
+@lru_cache(maxsize=1 << 12)
+def _real_edits(left: Wording, right: Wording, language: str) -> tuple[int, tuple[Edit, ...]]:
     stretches: list[list[int]] = []
-    for block in Levenshtein.opcodes(left, right):
+    for block in edit_operations(left, right).as_opcodes():
         if block.tag != "equal":
             i, end_i, j, end_j = block.src_start, block.src_end, block.dest_start, block.dest_end
             # A number takes the small words beside it along: "a hundred" and "100".
@@ -243,7 +250,7 @@ def _with_moves_whole(left: Wording, right: Wording, edits: list[Edit]) -> tuple
     whole: list[Edit] = []
     for index, (i, end_i, j, end_j) in enumerate(edits):
         first = i, j
-        for a, end_a, b, end_b in reversed(edits[:index]):
+        for a, end_a, b, end_b in map(edits.__getitem__, reversed(range(index))):
             if i - end_a > _FARTHEST_MOVE:
                 break
             moved = {*left[a:end_a]} & {*right[j:end_j]} | {*right[b:end_b]} & {*left[i:end_i]}

@@ -1,11 +1,15 @@
 import random
+from itertools import chain
 
 import kaldialign
 import pytest
+from rapidfuzz.distance import Levenshtein
 
 import perturb
+from harness.stats.compounds import merged_edits
 from harness.stats.error_rates import word_errors
 from harness.stats.long_compounds import long_merged_edits
+from harness.stats.sure_cuts import pieces_with_errors
 from harness.text.leaderboard_rules import leaderboard_normalizer
 from harness.text.normalize import NORMALIZERS
 from harness.text.whisper_rules import whisper_normalizer
@@ -52,14 +56,16 @@ def test_the_leaderboards_tables_have_their_published_sizes():
 
 
 PIECES = """and a half one two twenty hundred point 5 1.50 $ % 3rd th s cent dollars per minus oh um ah em mr won't it 's
-    't don been colour cat cat dog . ... " , - ’ é ( ) [ ] all right wi fi o k b i m kay stephen archaeology""".split()
+    't don been colour cat cat dog . ... " , - ’ é ( ) [ ] < > ' 'd n all right wi fi o k b i m kay stephen archaeology""".split()
 
 
 @pytest.mark.parametrize(("name", "rules"), [("whisper", whisper_normalizer), ("leaderboard", leaderboard_normalizer)])
 def test_the_shortcut_changes_no_result(name, rules):
     rng = random.Random(0)
-    texts = ["a positive point that", "two and a, half cats", "don um't"] + [
-        "".join(rng.choice(PIECES) + rng.choice([" ", " ", " ", "", "\t", "\u00a0"]) for _ in range(rng.randrange(9)))
+    texts = ["a positive point that", "two and a, half cats", "don um't", "it's\tbeen", "it's  been", "a\0b one"] + [
+        "".join(
+            rng.choice(PIECES) + rng.choice([" ", " ", " ", "", "\t", "  ", "\u00a0"]) for _ in range(rng.randrange(14))
+        )
         for _ in range(5000)
     ]
     for text in texts:
@@ -69,7 +75,8 @@ def test_the_shortcut_changes_no_result(name, rules):
 def assert_as_kaldialign(reference, hypothesis):
     theirs = kaldialign.edit_distance(reference, hypothesis, merge_compounds=True)
     assert word_errors(" ".join(reference), " ".join(hypothesis), LEADERBOARD) == theirs["total"]
-    assert long_merged_edits(reference, hypothesis) == (theirs["sub"], theirs["del"], theirs["ins"])
+    edits = theirs["sub"], theirs["del"], theirs["ins"]
+    assert long_merged_edits(reference, hypothesis) == merged_edits(reference, hypothesis) == edits
 
 
 @pytest.mark.parametrize(
@@ -88,6 +95,28 @@ def test_merged_edits_are_kaldialigns_on_random_words(vocabulary):
         hypothesis = edited.replace("-", "").split()
         assert_as_kaldialign(reference, hypothesis)
         assert_as_kaldialign(hypothesis, reference)
+
+
+@pytest.mark.parametrize(("seed_lengths", "longest"), [((12, 7, 3), 25), ((4, 2, 1), 4)])
+def test_cutting_changes_nothing_where_passages_repeat_move_and_go_missing(monkeypatch, seed_lengths, longest):
+    monkeypatch.setattr("harness.stats.sure_cuts._SEED_LENGTHS", seed_lengths)
+    monkeypatch.setattr("harness.stats.compounds._MOST_UNCUT_CELLS", 0)
+    rng, were_cut = random.Random(0), 0
+    for _ in range(150):
+        words = ["".join(rng.choices("abcdeéfghijk", k=rng.randint(1, 5))) for _ in range(rng.choice([8, 200]))]
+        passages = [rng.choices(words, k=rng.randint(1, longest)) for _ in range(40)]
+        order = rng.choices(passages, k=12)
+        reference, rate = [*chain(*order)], rng.choice([0.02, 0.05, 0.15])
+        heard = chain(*(each if rng.random() < 0.9 else rng.choice([[], each * 2, *passages[:2]]) for each in order))
+        hypothesis = "".join(
+            f"{word} " if rng.random() > rate else rng.choice([word, "", f"{word[0]} {word[1:]} ", f"{words[0]} "])
+            for word in heard
+        ).split()
+        assert_as_kaldialign(reference, hypothesis)
+        assert_as_kaldialign(hypothesis, reference)
+        pieces = pieces_with_errors(reference, hypothesis, Levenshtein.editops(reference, hypothesis))
+        were_cut += 0 < max((len(ours) for ours, _ in pieces), default=0) < len(reference)
+    assert were_cut > 60
 
 
 def test_merged_edits_are_kaldialigns_on_real_text(shared):

@@ -1,14 +1,19 @@
 import csv
 import io
 import json
+import random
 import re
+from itertools import product
 
 import jiwer
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
 
 import perturb
+from harness.data.readers.transcripts.formats import read_passages
+from harness.text.edits import edit_operations
 from harness.text.normalize import normalize
 from harness.text.whisper_rules import whisper_normalizer
 from tests.support import cli, hyps, jsonl, rows
@@ -83,6 +88,26 @@ def test_counts_are_pooled_and_an_empty_reference_counts_insertions(data, tmp_pa
     assert [model[key] for key in ("substitutions", "deletions", "insertions", "words")] == [2, 2, 1, 6]
     assert (model["wer"], model["wer_merged"], model["slices"]["mood"]["glad"]["wer"]) == (5 / 6, 3 / 6, 3 / 2)
     assert model["cer"] == jiwer.cer(["the cat sat down", "ice cream", ""], ["the bat sat", "icecream", "hello"])
+
+
+def test_whole_calls_have_jiwers_counts_on_one_core_or_several(shared, tmp_path):
+    folder = shared / "predictions/earnings21"
+    names = ["references", "amazon", "google", "microsoft"]
+    assert cli("score", *(folder / name for name in names), "--jobs", 2, "-o", tmp_path / "2.json").returncode == 0
+    models = json.loads((tmp_path / "2.json").read_text())["models"]
+    alone = perturb.score(folder / "references", folder / "google", jobs=1)["models"]["google"]
+    assert alone["clip_errors"] == models["google"]["clip_errors"]
+    texts = [[whispers_own(each.text) for _, each, _ in read_passages(folder / name)] for name in names[::2]]
+    for ours, theirs in (alone, jiwer.process_words(*texts)), (alone["characters"], jiwer.process_characters(*texts)):
+        assert all(ours[kind] == getattr(theirs, kind) for kind in ("substitutions", "deletions", "insertions"))
+
+
+def test_long_texts_have_the_very_edits_of_a_whole_table():
+    rng = random.Random(0)
+    for length, rate in product([2500, 6000, 12_000], [0, 0.003, 0.02, 0.2] * 5):
+        left = "".join(rng.choices("ab ", k=length))
+        right = "".join(each if rng.random() >= rate else rng.choice(["", "a", "b a"]) for each in left)
+        assert edit_operations(left, right, rng.choice([1, 5000])) == Levenshtein.editops(left, right)
 
 
 def test_missing_and_duplicate_hypotheses(data, tmp_path):
