@@ -23,7 +23,7 @@ _TRIAL_SECONDS, _LONG_SECONDS = 0.03, 0.3
 _LEAST_SIZE = 10_000  # so that loading a dictionary does not make a little work look long
 _BATCHES_PER_CORE = 12
 
-_jobs = ContextVar[int | None]("jobs", default=None)  # for a task that spreads its own parts; 0 in a worker
+_jobs = ContextVar[int | None]("jobs", default=None)  # for a task that spreads its own parts
 
 _inherited: Callable[[range], list[Any]]
 
@@ -32,13 +32,12 @@ def _can_fork() -> bool:
     """A forked worker starts at once, with the texts and the warm caches. Another thread might hold a lock that it needs."""
     others = (each for each in threading.enumerate() if each is not threading.current_thread())
     is_alone = all(type(each).__module__.startswith("tqdm") for each in others)
-    return sys.platform == "linux" and is_alone and not multiprocessing.current_process().daemon
+    return sys.platform == "linux" and is_alone
 
 
 def _start_worker(work: Callable[[range], list[Any]]) -> None:
     global _inherited
     _inherited = work
-    _jobs.set(0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent reports it
 
     def end_with_parent() -> None:
@@ -85,7 +84,7 @@ def spread(
     """Each item's value, in their order. `task` must change nothing. `size` is the characters that it reads."""
     jobs = _jobs.get() if jobs is None else Workers(jobs).jobs  # which refuses a wrong number
     sizes = [size(item) + 1 for item in items]
-    if jobs == 0 or sum(sizes) < _LEAST_SIZE:
+    if multiprocessing.parent_process() or sum(sizes) < _LEAST_SIZE:  # a worker's parent has the cores and the bar
         return list(map(task, items))
     outer = _jobs.set(jobs)
     try:
