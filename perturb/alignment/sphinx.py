@@ -5,6 +5,7 @@ against free speech, so only its model is used here.
 """
 
 import functools
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -114,7 +115,7 @@ class AcousticModel:
         size = _STREAMS * means.shape[2] * len(self.phone_of)
         mixtures = np.frombuffer((folder / "sendump").read_bytes()[-size:], np.uint8)
         weights = mixtures.reshape(_STREAMS, -1, len(self.phone_of))
-        self._weights = (1.0001 ** (-1024.0 * np.arange(256))).astype(np.float32)[weights.swapaxes(1, 2)]
+        self._weights = (1.0001 ** (-1024.0 * np.arange(256))).astype(np.float32)[weights.swapaxes(1, 2).copy()]
         counts = _parameters(folder / "transition_matrices", 4).reshape(len(self.phones), 3, 4)
         stay = counts[:, range(3), range(3)] / counts.sum(axis=2)
         self.stay: list[list[float]] = np.log(stay).tolist()
@@ -154,21 +155,21 @@ class AcousticModel:
         constant = 0.5 * (np.log(precisions) - means**2 * precisions).sum(axis=-1, keepdims=True)
         gaussians = np.concatenate([-0.5 * precisions, means * precisions, constant], axis=-1)
         gaussians[self._variances.min(axis=-1) < 1e-3] = [0] * 2 * _CEPSTRA + [-1e4]  # collapsed in training
-        return gaussians.reshape(_STREAMS, -1, gaussians.shape[-1])
+        return np.ascontiguousarray(gaussians)
 
     def score(self, frames: Samples, senones: Samples, bands: int = BANDS) -> Samples:
         """Frames × senones: log-likelihood ratios against each frame's best context-free state, quantized."""
         wanted = np.concatenate([senones, self._context_free.ravel()])
         order = np.argsort(self.phone_of[wanted], kind="stable")
         edges = np.searchsorted(self.phone_of[wanted][order], np.arange(len(self.phones) + 1)).tolist()
-        weights, position = self._weights[:, wanted[order]], np.argsort(order)
+        weights, position = self._weights.take(wanted[order], axis=1), np.argsort(order)
         gaussians = self._gaussians(bands)
         scores = np.empty((len(frames), len(senones)), np.int8)
         # Whole blocks, so that the views on these arrays are made once.
-        values = np.ones((_STREAMS, gaussians.shape[-1], _BLOCK_FRAMES), np.float32)
-        density = np.empty((gaussians.shape[1], _BLOCK_FRAMES), np.float32)
-        mixed = np.empty((_STREAMS, len(wanted), _BLOCK_FRAMES), np.float32)
-        codebooks = list(zip(np.split(density, len(self.phones)), map(slice, edges, edges[1:]), strict=True))
+        values, mixed = _block(_STREAMS, gaussians.shape[-1]), _block(_STREAMS, len(wanted))
+        by_phone = _block(*gaussians.shape[1:3])  # a small product for each phone is twice as fast as one for all
+        density = by_phone.reshape(-1, _BLOCK_FRAMES)
+        codebooks = list(zip(by_phone, map(slice, edges, edges[1:]), strict=True))
         mixtures = [
             [(weights[stream, rows], codebook, mixed[stream, rows]) for codebook, rows in codebooks]
             for stream in range(_STREAMS)
@@ -178,7 +179,7 @@ class AcousticModel:
             count = block.shape[2]
             values[:, :_CEPSTRA, :count], values[:, _CEPSTRA:-1, :count] = block**2, block
             for stream in range(_STREAMS):
-                np.dot(gaussians[stream], values[stream], density)
+                np.matmul(gaussians[stream], values[stream], by_phone)
                 compiled(_relative_densities)(density, density[0].copy())
                 for mixture in mixtures[stream]:
                     np.dot(*mixture)
@@ -186,6 +187,12 @@ class AcousticModel:
             ratios = joint[: len(senones)] / joint[len(senones) :].max(axis=0)
             scores[start : start + count] = quantize(np.log(ratios, out=ratios)).T[:count]
         return scores
+
+
+def _block(*shape: int) -> Samples:
+    """Ones, for each frame of a block. They begin on a cache line, which NumPy does not see to."""
+    ones = np.ones(math.prod(shape) * _BLOCK_FRAMES + 16, np.float32)
+    return ones[-ones.ctypes.data % 64 // 4 :][: len(ones) - 16].reshape(*shape, _BLOCK_FRAMES)
 
 
 def _relative_densities(logs: Samples, best: Samples) -> None:
