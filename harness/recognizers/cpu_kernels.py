@@ -1,62 +1,85 @@
-"""Faster float32 kernels for a model on a CPU. They do the same sums, in another order."""
+"""Faster float32 layers for a model on a CPU. They do the same sums in another order, on the model's own weights."""
 
-import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import torch
-from transformers import AttentionInterface, AttentionMaskInterface
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
-from transformers.masking_utils import sdpa_mask
 
-from harness.execution.process import restore_later
-from harness.execution.workers import cores_for_this_worker
+from harness.recognizers.cpu_operators import agrees, example, linear, prefers_onednn, self_attention
 
 Layer = Callable[[torch.Tensor], torch.Tensor]
 
-# PyTorch's default on x86, MKL, is over twice as slow as oneDNN on AMD processors.
-_PREFER_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
 _WINDOWS = 1024  # at a time, so that their copy stays in the cache
 _GROUP_NORM_LAYERS = ("Wav2Vec2GroupNormConvLayer", "HubertGroupNormConvLayer")
-_ATTENTION = "perturb_cpu"
-_PLAIN_ATTENTION = ("whisper", "wav2vec2", "hubert")  # no biases or windows, which the kernel would leave out
-
-_this_thread = threading.local()
+_PLAIN_ATTENTION = ("WhisperAttention", "Wav2Vec2Attention", "HubertAttention")  # with no biases or windows
+# By module: a layer, and the activation that follows it at once.
+_ACTIVATED = {
+    "WhisperEncoderLayer": ("fc1", "activation_fn"),
+    **{f"{family}FeedForward": ("intermediate_dense", "intermediate_act_fn") for family in ("Wav2Vec2", "Hubert")},
+    **{f"{family}NoLayerNormConvLayer": ("conv", "activation") for family in ("Wav2Vec2", "Hubert")},
+}
 
 
 def speed_up(model: Any) -> None:
     """For weights that no longer change."""
+    tried: dict[type, bool] = {}
+
+    def replace(module: Any, forward: Callable[..., Any], shape: tuple[int, ...]) -> None:
+        """A forward pass that reaches into the library's module is first checked against it."""
+        if (kind := type(module)) not in tried:
+            first, input = lambda output: output[0] if isinstance(output, tuple) else output, example(*shape)
+            fast, plain = (lambda: first(forward(module, input))), (lambda: first(module(input)))
+            tried[kind] = agrees(f"the faster {kind.__name__}", fast, plain)
+        if tried[kind]:
+            module.forward = partial(forward, module)
+
+    with_gelu = _take_over_gelus(model) if prefers_onednn() else set()
     for module in model.modules():
         if torch.nn.utils.parametrize.is_parametrized(module, "weight"):  # else worked out again at each call
             torch.nn.utils.parametrize.remove_parametrizations(module, "weight")
-        if not _PREFER_ONEDNN:
+        name, gelu = type(module).__name__, module in with_gelu
+        if name in _PLAIN_ATTENTION and not getattr(module, "is_decoder", False):
+            replace(module, _attend, (1, 9, module.q_proj.in_features))
+        elif not prefers_onednn():
             continue
-        if type(module) is torch.nn.Linear:
-            module.forward = linear(module.weight, module.bias)  # type: ignore[assignment]
-        elif type(module) is torch.nn.Conv1d and module.padding_mode == "zeros" and not isinstance(module.padding, str):
-            dense = module.groups == module.dilation[0] == 1
-            module.forward = (_by_windows if dense else _channels_last)(module)  # type: ignore[assignment]
-        elif type(module).__name__ in _GROUP_NORM_LAYERS:
-            module.forward = partial(_convolve_and_norm, module)
-    config = getattr(model, "config", None)
-    if config and config._attn_implementation == "sdpa" and config.model_type in _PLAIN_ATTENTION:
-        config._attn_implementation = _ATTENTION
+        elif type(module) is torch.nn.Linear:
+            module.forward = partial(linear, weight=module.weight, bias=module.bias, gelu=gelu)
+        elif _is_convolution(module):
+            module.forward = _by_windows(module, gelu) if _is_dense(module) else _channels_last(module)
+        elif name in _GROUP_NORM_LAYERS and _is_gelu(getattr(module, "activation", None)):
+            replace(module, _convolve_and_norm, (1, 1, 400))
 
 
-def register_attention() -> None:
-    for table, entry in ((AttentionInterface, _attention), (AttentionMaskInterface, sdpa_mask)):
-        restore_later(table.__name__, partial(table._global_mapping.pop, _ATTENTION))  # it has no call for that
-        table.register(_ATTENTION, entry)
+def _is_gelu(module: Any) -> bool:
+    return type(module).__name__ == "GELUActivation"
 
 
-def linear(weight: torch.Tensor, bias: torch.Tensor | None = None) -> Layer:
-    """x ↦ x × weightᵀ + bias."""
-    if not _PREFER_ONEDNN:
-        return partial(torch.nn.functional.linear, weight=weight, bias=bias)
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), None)
-    product = torch.ops.mkldnn._linear_pointwise.default
-    return lambda input: product(input, packed, bias, "none", [], "")
+def _is_convolution(module: Any) -> bool:
+    return type(module) is torch.nn.Conv1d and module.padding_mode == "zeros" and not isinstance(module.padding, str)
+
+
+def _is_dense(convolution: Any) -> bool:
+    return bool(convolution.groups == convolution.dilation[0] == 1)
+
+
+def _take_over_gelus(model: Any) -> set[Any]:
+    """Removes activations, and gives the layers that must apply them. That saves a pass over the largest tensors."""
+    layers = set()
+    for module in list(model.modules()):
+        names = _ACTIVATED.get(type(module).__name__, ("", ""))
+        layer, activation = (getattr(module, name, None) for name in names)
+        if _is_gelu(activation) and (type(layer) is torch.nn.Linear or (_is_convolution(layer) and _is_dense(layer))):
+            setattr(module, names[1], torch.nn.Identity())
+            layers.add(layer)
+    return layers
+
+
+def _attend(module: Any, hidden_states: torch.Tensor, **settings: Any) -> Any:
+    if settings.get("attention_mask") is not None:
+        return type(module).forward(module, hidden_states, **settings)
+    projected = (project(hidden_states) for project in (module.q_proj, module.k_proj, module.v_proj))
+    return module.out_proj(self_attention(*projected, heads=module.num_heads)), None
 
 
 def _in_pieces(layer: Layer, windows: torch.Tensor, width: int) -> torch.Tensor:
@@ -67,9 +90,10 @@ def _in_pieces(layer: Layer, windows: torch.Tensor, width: int) -> torch.Tensor:
     return output.mT
 
 
-def _by_windows(layer: torch.nn.Conv1d) -> Layer:
+def _by_windows(layer: torch.nn.Conv1d, gelu: bool) -> Layer:
     """A convolution as a matrix product over its windows, which takes a third less time."""
-    product, padding = linear(layer.weight.mT.flatten(1), layer.bias), int(layer.padding[0])
+    product = partial(linear, weight=layer.weight.mT.flatten(1), bias=layer.bias, gelu=gelu)
+    padding = int(layer.padding[0])
 
     def convolve(input: torch.Tensor) -> torch.Tensor:
         frames = torch.nn.functional.pad(input.mT, (0, 0, padding, padding)) if padding else input.mT
@@ -86,8 +110,8 @@ def _convolve_and_norm(layer: Any, input: torch.Tensor) -> torch.Tensor:
     windows, weight = input[0, 0].double().unfold(0, *conv.kernel_size, *conv.stride), conv.weight[:, 0].double()
     centred = windows - windows.mean(0)
     variance = (weight @ (centred.T @ centred) * weight).sum(1) / len(windows)
-    product = linear((weight * (norm.weight * (variance + norm.eps).rsqrt())[:, None]).float(), norm.bias)
-    return _in_pieces(lambda some: layer.activation(product(some)), centred.float()[None], len(weight))
+    weight = (weight * (norm.weight * (variance + norm.eps).rsqrt())[:, None]).float()
+    return _in_pieces(partial(linear, weight=weight, bias=norm.bias, gelu=True), centred.float()[None], len(weight))
 
 
 def _channels_last(layer: torch.nn.Conv1d) -> Layer:
@@ -95,38 +119,3 @@ def _channels_last(layer: torch.nn.Conv1d) -> Layer:
     weight = layer.weight.detach()[:, :, None].contiguous(memory_format=torch.channels_last)
     geometry = (1, *layer.stride), (0, int(layer.padding[0])), (1, *layer.dilation), layer.groups
     return lambda input: torch.conv2d(input[:, :, None], weight, layer.bias, *geometry)[:, :, 0]
-
-
-def _attention(
-    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, attention_mask: Any, **settings: Any
-) -> Any:
-    if query.requires_grad or attention_mask is not None or module.is_causal or query.shape[2] != key.shape[2]:
-        return sdpa_attention_forward(module, query, key, value, attention_mask, **settings)
-    _, heads, _, width = query.shape
-    kernels = vars(_this_thread)  # a kernel owns its pool of threads
-    if (kind := f"{heads} {settings.get('scaling')} {cores_for_this_worker()}") not in kernels:
-        kernels[kind] = _attention_kernel(heads, settings.get("scaling") or width**-0.5)
-    inputs = {"query": query.transpose(1, 2).flatten(2), "key": key, "value": value}
-    (output,) = kernels[kind].run(None, {name: each.contiguous().numpy() for name, each in inputs.items()})
-    return torch.from_numpy(output).unflatten(2, (heads, width)), None
-
-
-def _attention_kernel(heads: int, scale: float) -> Any:
-    """ONNX Runtime's tiled attention, which is twice as fast as PyTorch's."""
-    import onnxruntime
-    from onnx import TensorProto, helper
-
-    names = ["query", "key", "value", "output"]
-    tensors = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
-    node = helper.make_node(
-        "MultiHeadAttention", names[:3], names[3:], domain="com.microsoft", num_heads=heads, scale=float(scale)
-    )
-    graph = helper.make_model(
-        helper.make_graph([node], "attention", tensors[:3], tensors[3:]),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
-        ir_version=8,
-    )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = cores_for_this_worker()
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # the next layer needs the cores
-    return onnxruntime.InferenceSession(graph.SerializeToString(), options, providers=["CPUExecutionProvider"])

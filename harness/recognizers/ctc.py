@@ -8,6 +8,7 @@ import torch
 from harness.audio.samples import SPEECH_RATE, Samples, resample
 from harness.errors import UsageError
 from harness.execution.model_hub import ModelSource
+from harness.recognizers.kept_states import encode_once
 from harness.recognizers.protocol import Decoding, Utterance, long_enough
 from harness.recognizers.torch_models import load_model, load_processor
 from harness.text.language_codes import base_language
@@ -21,6 +22,7 @@ _WINDOW_SECONDS, _CONTEXT_SECONDS = 24, 4
 class CtcModel:
     def __init__(self, source: ModelSource, device: str, precision: str = "float32") -> None:
         self.model = load_model(source, "AutoModelForCTC", device, precision)
+        self._weights = f"{source.revision} {precision}"
         self.extractor = load_processor(source, "AutoFeatureExtractor")
         self.tokenizer = load_processor(source, "AutoTokenizer")
         self.blank: int = self.model.config.pad_token_id  # what the model's own CTC loss uses
@@ -55,11 +57,11 @@ class CtcModel:
             loaded = self.tokenizer.target_lang
             if loaded and (other := {each.language for each in utterances} - {base_language(loaded)}):
                 raise UsageError(f"this model is set up for {loaded}, not {other.pop()}; save it with that adapter")
-        best = (self.log_probabilities(utterance.speech).argmax(axis=1) for utterance in utterances)
+        best = (self.listen(utterance.speech).argmax(axis=1) for utterance in utterances)
         return [str(self.tokenizer.decode(ids.tolist())) for ids in best]
 
     def listen(self, speech: Samples) -> Samples:
-        return self.log_probabilities(speech)
+        return encode_once(lambda: self._weights, [speech], lambda new: [self.log_probabilities(*new)])[0]
 
     def labels(self, text: str, language: str) -> list[int]:
         """The text in the model's own case, without the punctuation that it cannot write."""

@@ -12,7 +12,8 @@ from harness.errors import PerturbError, UsageError
 from harness.execution.model_hub import ModelSource, loading
 from harness.execution.process import keep_freed_memory, restore_later
 from harness.execution.workers import cores_for_this_worker
-from harness.recognizers.cpu_kernels import register_attention, speed_up
+from harness.recognizers.conformer import speed_up_conformer
+from harness.recognizers.cpu_kernels import speed_up
 
 _FOR_TRAINING_ONLY = ("masked_spec_embed", "num_batches_tracked")
 
@@ -57,7 +58,6 @@ def _change_settings() -> None:
     with suppress(RuntimeError):  # the caller has chosen with `fp32_precision`, which hides this flag
         restore_later("TF32", partial(setattr, cudnn, "allow_tf32", cudnn.allow_tf32))
         cudnn.allow_tf32 = False  # else a GPU's convolutions keep only ten bits
-    register_attention()
 
 
 def load_processor(source: ModelSource, kind: str = "AutoProcessor") -> Any:
@@ -82,4 +82,6 @@ def load_model(
         model.requires_grad_(False)
         if device == "cpu" and precision == "float32":
             speed_up(model)
+            for encoder in (each for each in model.modules() if type(each).__name__ == "ParakeetEncoder"):
+                speed_up_conformer(encoder, source.revision)
     return model

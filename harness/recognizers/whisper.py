@@ -1,5 +1,6 @@
 """Whisper: its transcript, and the probability that it gives a text."""
 
+import hashlib
 import threading
 from dataclasses import replace
 from functools import cached_property
@@ -13,9 +14,10 @@ from transformers.modeling_outputs import BaseModelOutput
 from harness.audio.samples import SPEECH_RATE, Samples
 from harness.errors import Skip, UsageError
 from harness.execution.model_hub import ModelSource
+from harness.recognizers.kept_states import encode_once
 from harness.recognizers.protocol import Decoding, Utterance
 from harness.recognizers.torch_models import load_model, load_processor
-from harness.recognizers.whisper_greedy import can_search, greedy_search
+from harness.recognizers.whisper_greedy import agrees_with_the_decoder, can_search, decode, greedy_search, is_sooner_without_keys
 from harness.recognizers.whisper_settings import complete_settings
 
 _FRAME_SECONDS = 0.02
@@ -34,15 +36,35 @@ class WhisperModel:
         self._encode_whole, encoder.forward = encoder.forward, self._encode
 
     def _encode(self, input_features: torch.Tensor, *_: Any, **__: Any) -> BaseModelOutput:
-        # On a CPU, one clip's activations fit the cache and a batch's do not.
-        batches = input_features.split(1 if input_features.device.type == "cpu" else len(input_features))
-        states: Any = torch.cat([self._encode_whole(batch).last_hidden_state for batch in batches])
+        states: Any = self._states(input_features)
         if spans := getattr(self._attended, "spans", None):
             # Cross-attention knows no positions, so to drop the other frames is to mask them.
             middles = (torch.arange(states.shape[1], device=states.device) + 0.5) * _FRAME_SECONDS
             inside = [(start - _FRAME_SECONDS <= middles) & (middles <= end + _FRAME_SECONDS) for start, end in spans]
             states = states[:, torch.stack(inside).any(dim=0)]
         return BaseModelOutput(states)
+
+    def _states(self, features: torch.Tensor) -> torch.Tensor:
+        def encode(batch: torch.Tensor) -> torch.Tensor:
+            with torch.no_grad():
+                return torch.as_tensor(self._encode_whole(batch).last_hidden_state)
+
+        def one_by_one(clips: list[Samples]) -> list[Samples]:
+            """One clip's activations fit the processor's cache, and a batch's do not."""
+            return [encode(torch.from_numpy(clip)[None])[0].numpy() for clip in clips]
+
+        if (features.device.type, features.dtype) != ("cpu", torch.float32):
+            return encode(features)
+        return torch.from_numpy(np.stack(encode_once(lambda: self._encoder_sha256, list(features.numpy()), one_by_one)))
+
+    @cached_property
+    def _encoder_sha256(self) -> str:
+        """Many fine-tunes leave the encoder as it was."""
+        config = self.model.config
+        digest = hashlib.sha256(f"{config.encoder_attention_heads} {config.activation_function}".encode())
+        for weights in self.model.get_encoder().parameters():
+            digest.update(weights.detach().contiguous().numpy().data)
+        return digest.hexdigest()
 
     def features(self, speeches: list[Samples]) -> Any:
         whole = {"truncation": False, "padding": "longest"} if len(speeches[0]) > self.window_samples else {}
@@ -88,7 +110,8 @@ class WhisperModel:
             )
             return list(tokens.tolist())
 
-        if decoding.beams > 1 or decoding.temperature or decoding.timestamps or not can_search(self.model):
+        is_greedy = decoding.beams == 1 and not (decoding.temperature or decoding.timestamps)
+        if not (is_greedy and can_search(self.model) and self._search_agrees):
             return generate(slice(None))
         prompt = self._prompt_tokens(language, decoding.task)
         found = greedy_search(self.model, self._encode(inputs.input_features).last_hidden_state, prompt)
@@ -97,6 +120,10 @@ class WhisperModel:
             tokens if max(tokens, default=0) <= prompt[-1] else generate(slice(row, row + 1))[0]
             for row, tokens in enumerate(found)
         ]
+
+    @cached_property
+    def _search_agrees(self) -> bool:
+        return agrees_with_the_decoder(self.model)
 
     def _prompt_tokens(self, language: str, task: str) -> list[int]:
         config = self.model.generation_config
@@ -112,9 +139,7 @@ class WhisperModel:
         return self._hear(np.zeros(self.window_samples, np.float32))
 
     def _hear(self, speech: Samples) -> torch.Tensor:
-        with torch.no_grad():
-            states: torch.Tensor = self._encode_whole(self.features([speech]).input_features).last_hidden_state
-        return states
+        return self._states(self.features([speech]).input_features)
 
     def forced_tokens(self, text: str, language: str) -> tuple[list[int], list[tuple[int, int]]]:
         """The prompt, the text and the end token; and the characters of the text's tokens."""
@@ -124,12 +149,17 @@ class WhisperModel:
             raise Skip("the text is longer than the decoder allows")
         return ids, [(start - 1, end - 1) for start, end in encoded.offset_mapping]
 
+    def _forced_logits(self, heard: torch.Tensor, tokens: torch.Tensor) -> Any:
+        if can_search(self.model) and self._search_agrees and is_sooner_without_keys(self.model, tokens.shape[1]):
+            return self.model.proj_out(decode(self.model, tokens, list(heard)))
+        return self.model(encoder_outputs=(heard,), decoder_input_ids=tokens, use_cache=False).logits
+
     def _token_scores(self, heard: torch.Tensor, text: str, language: str) -> tuple[list[float], list[tuple[int, int]]]:
         """The log-probability of each of the text's tokens and of the end token."""
         ids, spans = self.forced_tokens(text, language)
         tokens = torch.tensor([ids], device=heard.device)
         with torch.inference_mode():
-            logits = self.model(encoder_outputs=(heard,), decoder_input_ids=tokens[:, :-1], use_cache=False).logits
+            logits = self._forced_logits(heard, tokens[:, :-1])
         scores = logits.float().log_softmax(-1).gather(2, tokens[:, 1:, None]).flatten().tolist()
         return scores[-len(spans) - 1 :], spans
 
