@@ -102,6 +102,12 @@ def _telling_auc(speakers: Sequence[int]) -> float:
     return float(np.clip(0.5 + _CHANCE_Z * chance, _TELLING_AUC, _CERTAIN_AUC))
 
 
+def matchable(clips: Sequence[Clip]) -> list[Clip]:
+    """Those of one side that get a weight."""
+    short = [clip for clip in clips if token_keys(clip.text or "") and (clip.duration or 0) <= LONGEST_SCORED_CLIP]
+    return spread_over_speakers(short, MOST_CLIPS)
+
+
 def match_control(
     benchmark: Sequence[Clip], control: Sequence[Clip], jobs: int | None = None, *, or_duration: bool = False
 ) -> Matched:
@@ -111,12 +117,7 @@ def match_control(
     """
     from sklearn.metrics import roc_auc_score
 
-    sides = [
-        spread_over_speakers(
-            [c for c in side if token_keys(c.text or "") and (c.duration or 0) <= LONGEST_SCORED_CLIP], MOST_CLIPS
-        )
-        for side in (benchmark, control)
-    ]
+    sides = [matchable(benchmark), matchable(control)]
     audible = {_identity(clip): clip for side in sides for clip in side if clip.audio}
     workers = Workers(jobs, threads=MODEL_THREADS)
     heard = run(

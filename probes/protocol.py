@@ -14,6 +14,7 @@ from harness.data.clips import Clip, target_keys
 from harness.data.datasets import Dataset
 from harness.data.hypotheses import System
 from harness.data.joining import Joined, join
+from harness.data.sampling import in_proportion
 from harness.data.targets import Correction, Masked, Span, Target
 from harness.files import Row
 from harness.recognizers.native import NativeRecognizer
@@ -74,6 +75,14 @@ class Habit(NamedTuple):
     sees_training: bool = False
     shows_alone: bool = False  # whether a lead over the peers means something where no other benchmark can be compared
     least_elsewhere: int = 20  # targets, for another benchmark to tell anything
+
+
+class Pool(NamedTuple):
+    """Clips that an audit draws from, in this order, until a contrast is settled."""
+
+    about: str | None  # which of the probe's contrasts; None for all
+    clips: list[Clip]
+    first: int = 100  # how many at the first look; each later one takes twice as many
 
 
 class Heard(NamedTuple):
@@ -155,6 +164,11 @@ class Probe(ABC, Generic[Sought, Judgement, Found]):
     def clips_to_vary(self, clips: list[Clip]) -> set[str]:
         """The ids of those that are worth hearing again under other conditions."""
         return {clip.id for clip in clips if self.targets(clip)}
+
+    def pools(self, clips: list[Clip], seed: int) -> list[Pool]:
+        """Of one side of an audit, before any masks."""
+        ids = self.clips_to_vary(clips) if self.needs_masks else {clip.id for clip in clips if self.targets(clip)}
+        return [Pool(None, in_proportion([clip for clip in clips if clip.id in ids], seed))]
 
     def stratify(self, dataset: Dataset, jobs: int | None) -> None:
         """Add what `stratum` needs to compare this dataset with other sentences."""

@@ -9,8 +9,8 @@ from pathlib import Path
 from harness.audio.samples import Samples
 from harness.errors import UsageError
 from harness.execution.isolated import BUILT_IN, Engine
-from harness.execution.model_hub import local_revision, model_config, resolve_model
-from harness.files import Row, StrPath, file_sha256, fingerprint, read_json
+from harness.execution.model_hub import local_revision, resolve_model
+from harness.files import StrPath, file_sha256, fingerprint, read_json
 from harness.recognizers.catalogue import CATALOGUE, NEMO_FILE, SCRIPT_REVISIONS, Entry
 from harness.recognizers.external import EngineRecognizer, FunctionRecognizer
 from harness.recognizers.native import NativeRecognizer
@@ -80,16 +80,3 @@ def teacher_forced(name: str, device: str | None) -> NativeRecognizer:
     if not (isinstance(recognizer, NativeRecognizer) and recognizer.gives_likelihoods):
         raise UsageError(f"{name} gives no likelihoods; transcribe with it, and probe its transcripts")
     return recognizer
-
-
-def rough_seconds_per_clip(name: str, settings: Row) -> float:
-    """On one core, scaled by size from what whisper-base takes. Only for an estimate."""
-    if settings.get("endpoint") or name.endswith(".py") or _isolated(name):
-        return 3.0
-    config = model_config(resolve_model(name, settings.get("revision")))
-    width = config.get("d_model") or config.get("hidden_size")
-    layers = config.get("encoder_layers") or config.get("num_hidden_layers")
-    if not width or not layers:
-        return 10.0
-    seconds = 0.7 if config.get("model_type") == "whisper" else 0.175
-    return float(seconds * (layers * width**2 / (6 * 512**2)) ** 0.9)

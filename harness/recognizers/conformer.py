@@ -43,7 +43,7 @@ def _forward(
     clips = [each[: int(heard.sum())].numpy() for each, heard in zip(input_features, mask, strict=True)]
     states = [torch.from_numpy(each) for each in (encode_once(lambda: name, clips, encode) if name else encode(clips))]
     return ParakeetEncoderModelOutput(
-        last_hidden_state=pad_sequence(states, batch_first=True),  # type: ignore[arg-type]
+        last_hidden_state=pad_sequence(states, batch_first=True),
         attention_mask=pad_sequence([torch.ones(len(each), dtype=torch.int) for each in states], batch_first=True),
     )
 
@@ -85,16 +85,20 @@ def _attend(module: Any, frames: torch.Tensor, lengths: list[int], distances: to
     """`distances` embed those from the longest clip's last frame to its first, and back."""
 
     def by_head(rows: torch.Tensor) -> torch.Tensor:
-        return rows.unflatten(1, (-1, module.head_dim)).transpose(0, 1)
+        return rows.view(len(rows), -1, module.head_dim).transpose(0, 1)
 
     relative, mixed = by_head(module.relative_k_proj(distances)) * module.scaling, []
     projected = (by_head(each(frames)).split(lengths, 1) for each in (module.q_proj, module.k_proj, module.v_proj))
     for length, query, key, value in zip(lengths, *projected, strict=True):
         by_distance = (query + module.bias_v[:, None]) @ relative.narrow(1, max(lengths) - length, 2 * length - 1).mT
         # Each frame's row starts one distance earlier than that of the frame before.
-        bias = by_distance.as_strided((len(query), length, length), (by_distance.stride(0), 2 * length - 2, 1), length - 1)
-        inputs = (each[None] for each in (query + module.bias_u[:, None], key, value, bias.contiguous()))
-        mixed.append(functional.scaled_dot_product_attention(*inputs, scale=module.scaling)[0].transpose(0, 1).flatten(1))  # type: ignore[arg-type]
+        bias = by_distance.as_strided(
+            (len(query), length, length), (by_distance.stride(0), 2 * length - 2, 1), length - 1
+        )
+        found = functional.scaled_dot_product_attention(
+            (query + module.bias_u[:, None])[None], key[None], value[None], bias.contiguous()[None], scale=module.scaling
+        )
+        mixed.append(found[0].transpose(0, 1).flatten(1))
     output: torch.Tensor = module.o_proj(torch.cat(mixed))
     return output
 

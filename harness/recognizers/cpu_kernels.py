@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from harness.recognizers.cpu_operators import agrees, example, linear, prefers_onednn, self_attention
+from harness.recognizers.cpu_operators import Activation, agrees, example, linear, prefers_onednn, self_attention
 
 Layer = Callable[[torch.Tensor], torch.Tensor]
 
@@ -16,9 +16,11 @@ _PLAIN_ATTENTION = ("WhisperAttention", "Wav2Vec2Attention", "HubertAttention") 
 # By module: a layer, and the activation that follows it at once.
 _ACTIVATED = {
     "WhisperEncoderLayer": ("fc1", "activation_fn"),
+    "ParakeetEncoderFeedForward": ("linear1", "activation"),
     **{f"{family}FeedForward": ("intermediate_dense", "intermediate_act_fn") for family in ("Wav2Vec2", "Hubert")},
     **{f"{family}NoLayerNormConvLayer": ("conv", "activation") for family in ("Wav2Vec2", "Hubert")},
 }
+_ACTIVATIONS: dict[str, Activation] = {"GELUActivation": "gelu", "SiLUActivation": "silu", "SiLU": "silu"}
 
 
 def speed_up(model: Any) -> None:
@@ -34,25 +36,27 @@ def speed_up(model: Any) -> None:
         if tried[kind]:
             module.forward = partial(forward, module)
 
-    with_gelu = _take_over_gelus(model) if prefers_onednn() else set()
+    activations = _take_over_activations(model) if prefers_onednn() else {}
     for module in model.modules():
         if torch.nn.utils.parametrize.is_parametrized(module, "weight"):  # else worked out again at each call
             torch.nn.utils.parametrize.remove_parametrizations(module, "weight")
-        name, gelu = type(module).__name__, module in with_gelu
+        name, then = type(module).__name__, activations.get(module)
         if name in _PLAIN_ATTENTION and not getattr(module, "is_decoder", False):
             replace(module, _attend, (1, 9, module.q_proj.in_features))
         elif not prefers_onednn():
             continue
         elif type(module) is torch.nn.Linear:
-            module.forward = partial(linear, weight=module.weight, bias=module.bias, gelu=gelu)
+            module.forward = partial(linear, weight=module.weight, bias=module.bias, then=then)
+        elif type(module) is torch.nn.LSTM and module.batch_first and not (module.bidirectional or module.proj_size):
+            module.forward = partial(_lstm_step, module)  # type: ignore[method-assign]
         elif _is_convolution(module):
-            module.forward = _by_windows(module, gelu) if _is_dense(module) else _channels_last(module)
-        elif name in _GROUP_NORM_LAYERS and _is_gelu(getattr(module, "activation", None)):
+            module.forward = _by_windows(module, then) if _is_dense(module) else _channels_last(module)
+        elif name in _GROUP_NORM_LAYERS and _activation(module, "activation") == "gelu":
             replace(module, _convolve_and_norm, (1, 1, 400))
 
 
-def _is_gelu(module: Any) -> bool:
-    return type(module).__name__ == "GELUActivation"
+def _activation(module: Any, attribute: str) -> Activation:
+    return _ACTIVATIONS.get(type(getattr(module, attribute, None)).__name__)
 
 
 def _is_convolution(module: Any) -> bool:
@@ -63,23 +67,34 @@ def _is_dense(convolution: Any) -> bool:
     return bool(convolution.groups == convolution.dilation[0] == 1)
 
 
-def _take_over_gelus(model: Any) -> set[Any]:
-    """Removes activations, and gives the layers that must apply them. That saves a pass over the largest tensors."""
-    layers = set()
+def _take_over_activations(model: Any) -> dict[Any, Activation]:
+    """Removes them, and gives them by the layer that must apply each. That saves a pass over the largest tensors."""
+    taken: dict[Any, Activation] = {}
     for module in list(model.modules()):
-        names = _ACTIVATED.get(type(module).__name__, ("", ""))
-        layer, activation = (getattr(module, name, None) for name in names)
-        if _is_gelu(activation) and (type(layer) is torch.nn.Linear or (_is_convolution(layer) and _is_dense(layer))):
-            setattr(module, names[1], torch.nn.Identity())
-            layers.add(layer)
-    return layers
+        first, second = _ACTIVATED.get(type(module).__name__, ("", ""))
+        layer, then = getattr(module, first, None), _activation(module, second)
+        if then and (type(layer) is torch.nn.Linear or (_is_convolution(layer) and _is_dense(layer))):
+            setattr(module, second, torch.nn.Identity())
+            taken[layer] = then
+    return taken
+
+
+def _lstm_step(module: Any, input: torch.Tensor, state: Any = None) -> Any:
+    """oneDNN's LSTM converts its weights at each call, which a transducer makes for each token."""
+    if input.shape[1] != 1 or state is None:
+        return torch.nn.LSTM.forward(module, input, state)
+    output, states = input[:, 0], []
+    for hidden, cell, weights in zip(*state, module.all_weights, strict=True):
+        states.append(torch.lstm_cell(output, (hidden, cell), *weights))
+        output = states[-1][0]
+    return output[:, None], tuple(map(torch.stack, zip(*states, strict=True)))
 
 
 def _attend(module: Any, hidden_states: torch.Tensor, **settings: Any) -> Any:
     if settings.get("attention_mask") is not None:
         return type(module).forward(module, hidden_states, **settings)
-    projected = (project(hidden_states) for project in (module.q_proj, module.k_proj, module.v_proj))
-    return module.out_proj(self_attention(*projected, heads=module.num_heads)), None
+    query, key, value = (project(hidden_states) for project in (module.q_proj, module.k_proj, module.v_proj))
+    return module.out_proj(self_attention(query, key, value, module.num_heads)), None
 
 
 def _in_pieces(layer: Layer, windows: torch.Tensor, width: int) -> torch.Tensor:
@@ -90,9 +105,9 @@ def _in_pieces(layer: Layer, windows: torch.Tensor, width: int) -> torch.Tensor:
     return output.mT
 
 
-def _by_windows(layer: torch.nn.Conv1d, gelu: bool) -> Layer:
+def _by_windows(layer: torch.nn.Conv1d, then: Activation) -> Layer:
     """A convolution as a matrix product over its windows, which takes a third less time."""
-    product = partial(linear, weight=layer.weight.mT.flatten(1), bias=layer.bias, gelu=gelu)
+    product = partial(linear, weight=layer.weight.mT.flatten(1), bias=layer.bias, then=then)
     padding = int(layer.padding[0])
 
     def convolve(input: torch.Tensor) -> torch.Tensor:
@@ -111,7 +126,7 @@ def _convolve_and_norm(layer: Any, input: torch.Tensor) -> torch.Tensor:
     centred = windows - windows.mean(0)
     variance = (weight @ (centred.T @ centred) * weight).sum(1) / len(windows)
     weight = (weight * (norm.weight * (variance + norm.eps).rsqrt())[:, None]).float()
-    return _in_pieces(partial(linear, weight=weight, bias=norm.bias, gelu=True), centred.float()[None], len(weight))
+    return _in_pieces(partial(linear, weight=weight, bias=norm.bias, then="gelu"), centred.float()[None], len(weight))
 
 
 def _channels_last(layer: torch.nn.Conv1d) -> Layer:

@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch.nn import functional
 
 from harness.console import warn_once
 from harness.execution.workers import cores_for_this_worker
+
+Activation = Literal["gelu", "silu"] | None
 
 _this_thread = threading.local()
 
@@ -20,7 +22,7 @@ def agrees(what: str, fast: Callable[[], torch.Tensor], plain: Callable[[], torc
         expected = plain()
         try:
             found = fast()
-            if found.shape == expected.shape and (found - expected).abs().max() <= 1e-3 * expected.abs().max():
+            if found.shape == expected.shape and (found - expected).abs().max() <= 1e-4 * expected.abs().max():
                 return True
         except Exception:  # nobody can say how a private interface will break
             pass
@@ -33,34 +35,41 @@ def example(*shape: int) -> torch.Tensor:
     return torch.randn(shape, generator=torch.Generator().manual_seed(0))
 
 
-def _onednn_linear(input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, gelu: bool) -> torch.Tensor:
+def _onednn_linear(
+    input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, then: Activation
+) -> torch.Tensor:
     # Weights in oneDNN's own layout would be a second copy, and gain nothing from a hundred rows on.
-    then = ("gelu", [], "none") if gelu else ("none", [], "")
-    output: torch.Tensor = torch.ops.mkldnn._linear_pointwise.default(input, weight, bias, *then)
+    name, algorithm = {None: ("none", ""), "gelu": ("gelu", "none"), "silu": ("swish", "")}[then]
+    output: torch.Tensor = torch.ops.mkldnn._linear_pointwise.default(input, weight, bias, name, [], algorithm)
     return output
 
 
-def _plain_linear(input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, gelu: bool) -> torch.Tensor:
+def _plain_linear(
+    input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, then: Activation
+) -> torch.Tensor:
     output = functional.linear(input, weight, bias)
-    return functional.gelu(output) if gelu else output
+    return functional.gelu(output) if then == "gelu" else functional.silu(output) if then else output
 
 
 @cache
 def prefers_onednn() -> bool:
     """PyTorch's default on x86, MKL, is over twice as slow on some AMD processors."""
-    operands = example(2, 5, 24), example(16, 24), example(16)
+
+    def products(way: Callable[..., torch.Tensor]) -> torch.Tensor:
+        return torch.cat(
+            [way(example(2, 5, 24), example(16, 24) / 5, example(16), then) for then in (None, "gelu", "silu")]
+        )
+
     return (torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()) and agrees(  # type: ignore[no-untyped-call, unused-ignore]
-        "oneDNN's matrix product",
-        lambda: torch.cat([_onednn_linear(*operands, gelu) for gelu in (False, True)]),
-        lambda: torch.cat([_plain_linear(*operands, gelu) for gelu in (False, True)]),
+        "oneDNN's matrix product", lambda: products(_onednn_linear), lambda: products(_plain_linear)
     )
 
 
 def linear(
-    input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None, *, gelu: bool = False
+    input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None, then: Activation = None
 ) -> torch.Tensor:
     """For weights and inputs that need no gradient."""
-    return (_onednn_linear if prefers_onednn() else _plain_linear)(input, weight, bias, gelu)
+    return (_onednn_linear if prefers_onednn() else _plain_linear)(input, weight, bias, then)
 
 
 def _attention_session(heads: int) -> Any:
@@ -82,7 +91,7 @@ def _attention_session(heads: int) -> Any:
 
 
 def _by_head(frames: torch.Tensor, heads: int) -> torch.Tensor:
-    return frames.unflatten(2, (heads, -1)).transpose(1, 2)
+    return frames.view(*frames.shape[:2], heads, -1).transpose(1, 2)
 
 
 def _onnx_attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, heads: int) -> torch.Tensor:
@@ -101,7 +110,7 @@ def _plain_attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor
 
 
 def _is_intel() -> bool:
-    return "Intel" in getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    return hasattr(torch.cpu, "get_capabilities") and "Intel" in torch.cpu.get_capabilities().get("cpu_name", "")
 
 
 @cache

@@ -14,6 +14,7 @@ from harness.console import with_reasons
 from harness.data.clips import Clip
 from harness.errors import Skip, TransientSkip
 from harness.execution.runner import Done, run, run_batches
+from harness.execution.store import Store
 from harness.execution.workers import MODEL_THREADS, Workers
 from harness.files import Row, file_state, fingerprint
 from harness.notebooks import HoldsRows
@@ -89,6 +90,31 @@ def _recognize(recognizer: Recognizer, batch: list[tuple[Clip, str, Row]]) -> li
     return [_Recognized(text, (time.perf_counter() - began) / len(batch)) for text in texts]
 
 
+def _cache_keys(
+    clips: list[Clip], audio: Mapping[str, AudioIdentity], recognizer: Recognizer, windows: Mapping[str, Row]
+) -> dict[str, str]:
+    settings, identity = recognizer.settings(), recognizer.identity
+    decoders = {language: recognizer.decoder(language) for language in {clip.lang for clip in clips}}
+
+    def key(clip: Clip) -> str:
+        unusual = {name: value for name, value in decoders[clip.lang].items() if value != _USUAL_DECODER.get(name)}
+        unusual |= {"mix": mix} if (mix := audio[clip.id].mix) else {}
+        spans, decoding = windows.get(clip.id, {}).get("spans", ()), {"language": clip.lang} | settings
+        key = fingerprint(_CACHE_FORMAT, audio[clip.id].audio_sha256, identity, decoding, *spans)
+        return fingerprint(key, unusual) if unusual else key
+
+    return {clip.id: key(clip) for clip in clips}
+
+
+def untranscribed(clips: list[Clip], recognizer: Recognizer, jobs: int | None) -> list[Clip]:
+    """The readable clips that the cache has nothing for."""
+    audio = identify_audio(clips, jobs).values
+    readable = [clip for clip in clips if clip.id in audio]
+    keys = _cache_keys(readable, audio, recognizer, {})
+    with Store("hypotheses") as store:
+        return [clip for clip in readable if store.get(keys[clip.id]) is None]
+
+
 def transcribe_clips(
     clips: list[Clip], recognizer: Recognizer, jobs: int | None = None, windows: Mapping[str, Row] | None = None
 ) -> Transcripts:
@@ -99,21 +125,12 @@ def transcribe_clips(
     audio = identified.values
     readable = [clip for clip in clips if clip.id in audio]
     readable.sort(key=lambda clip: (clip.lang, -audio[clip.id].duration))  # like lengths finish a batch together
-    identity = recognizer.identity
-    decoders = {language: recognizer.decoder(language) for language in {clip.lang for clip in readable}}
-
-    def key(item: tuple[Clip, str, Row]) -> str:
-        clip, sha256, window = item
-        unusual = {name: value for name, value in decoders[clip.lang].items() if value != _USUAL_DECODER.get(name)}
-        unusual |= {"mix": mix} if (mix := audio[clip.id].mix) else {}
-        key = fingerprint(_CACHE_FORMAT, sha256, identity, {"language": clip.lang} | settings, *window.get("spans", ()))
-        return fingerprint(key, unusual) if unusual else key
-
+    keys = _cache_keys(readable, audio, recognizer, windows)
     recognized = run_batches(
         partial(_recognize, recognizer),
         {clip.id: (clip, audio[clip.id].audio_sha256, windows.get(clip.id, {})) for clip in readable},
         returns=_Recognized,
-        key=key,
+        key=lambda item: keys[item[0].id],
         label=f"transcribe with {recognizer.name}",
         workers=recognizer.workers(jobs),
         batch_size=recognizer.batch_size,

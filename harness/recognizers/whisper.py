@@ -17,7 +17,13 @@ from harness.execution.model_hub import ModelSource
 from harness.recognizers.kept_states import encode_once
 from harness.recognizers.protocol import Decoding, Utterance
 from harness.recognizers.torch_models import load_model, load_processor
-from harness.recognizers.whisper_greedy import agrees_with_the_decoder, can_search, decode, greedy_search, is_sooner_without_keys
+from harness.recognizers.whisper_greedy import (
+    agrees_with_the_decoder,
+    can_search,
+    decode,
+    greedy_search,
+    is_sooner_without_keys,
+)
 from harness.recognizers.whisper_settings import complete_settings
 
 _FRAME_SECONDS = 0.02

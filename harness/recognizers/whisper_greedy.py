@@ -72,7 +72,7 @@ def greedy_search(model: Any, states: torch.Tensor, prompt: list[int]) -> list[l
         position, best = position + tokens.shape[1], scores.numpy().argmax(axis=1).tolist()
         going = [row for row, token in enumerate(best) if token not in _end_tokens(config)]
         if len(going) < len(best):
-            unfinished, heard, best = ([each[row] for row in going] for each in (unfinished, heard, best))  # type: ignore[assignment]
+            unfinished, heard, best = ([each[row] for row in going] for each in (unfinished, heard, best))
             pasts = [[part[going] for part in past] for past in pasts]
         for clip, token in zip(unfinished, best, strict=True):
             written[clip].append(token)

@@ -12,28 +12,27 @@ from harness.data.leaderboard_names import leaderboard_names
 from harness.data.outputs import own_folder
 from harness.data.row_numbers import ROW_NUMBER
 from harness.data.variants import file_stem
-from harness.execution.workers import core_count
 from harness.files import StrPath
-from harness.recognizers.choice import rough_seconds_per_clip
+from harness.recognizers.kept_states import keeping_states
 from harness.text.normalize import NORMALIZERS
-from perturb.auditing.conditions import make_variants
+from perturb.auditing.conditions import make_variants, note_conditions_left_out
+from perturb.auditing.estimate import note_finished, show_estimate, show_plan
 from perturb.auditing.evidence import gather_evidence
+from perturb.auditing.inquiries import Benchmark
 from perturb.auditing.marks import add_marks
 from perturb.auditing.measuring import Measurements
+from perturb.auditing.next_look import plan_next_look
 from perturb.auditing.references import correct_references
 from perturb.auditing.settings import Settings
-from perturb.auditing.stages import Benchmark, Stages
+from perturb.auditing.stages import Stages
 from perturb.options import Aligning, selection_in
 from perturb.release.marks.release import open_release
 from perturb.segmenting.recordings import cut_long_recordings
-from probes.matching import MOST_CLIPS
 from probes.recovery.guessability import MODEL
 from probes.report.document import Report
-from probes.report.kinds import AuditDocument, AuditedBenchmark, ConditionName
+from probes.report.kinds import REAL, AuditDocument, AuditedBenchmark, ConditionName
 from probes.report.pages.audit_page import write_audit_page
 from probes.results import Provenance
-
-_SECONDS_TO_GAUGE = 3.0  # one clip's difficulty, on one core
 
 
 def _tell_rows_apart(datasets: list[Dataset]) -> None:
@@ -70,37 +69,25 @@ def _load(settings: Settings, folder: Path) -> list[Benchmark]:
     return benchmarks
 
 
-def _show_plan(stages: Stages) -> None:
-    def to_mask(dataset: Dataset) -> int:
-        return max((len(probe.clips_to_vary(dataset.clips)) for probe in stages.probes if probe.needs_masks), default=0)
-
-    settings, clips, seconds = stages.settings, 0, 0.0
-    say(
-        f"Plan: {', '.join(settings.probes)} for {', '.join([*settings.models, *(each.name for each in stages.imported)])}"
-    )
-    for benchmark in stages.benchmarks:
-        control, sources = benchmark.control_source, benchmark.sources.values()
-        against = f"{control.name}, {len(control.clips)} clips" if control else "no control"
-        say(f"  {benchmark.name}: {len(benchmark.source.clips)} clips, against {against}")
-        if not control:
-            stages.lacks(
-                f"the contrast with fresh audio on {benchmark.name}",
-                "no control was given",
-                "--fresh DATA; perturb fresh collects it",
-            )
-        varied = to_mask(benchmark.source)
-        clips += sum(map(to_mask, sources)) + varied * len(stages.conditions)
-        clips += sum(len(each.clips) for each in sources) if stages.hears_all_clips else 0
-        if control and any(probe.needs_control for probe in stages.probes):
-            scored = sum(min(len(each.clips), MOST_CLIPS) for each in sources)
-            clips, seconds = clips + scored, seconds + scored * _SECONDS_TO_GAUGE
-        seconds += varied * sum(each.seconds_per_clip for each in stages.conditions)
-    if settings.models:
-        seconds += clips * sum(rough_seconds_per_clip(name, each) for name, each in settings.models.items())
-        minutes = max(1, round(seconds / (settings.options.get("jobs") or core_count()) / 60))
-        say(
-            f"  about {clips} clips per model, and more for each reference error: roughly {minutes} min on this CPU, less what is cached"
-        )
+def _look_until_settled(stages: Stages) -> Measurements:
+    """Each look is a whole audit of the clips and conditions chosen so far. What an earlier one did comes from the cache."""
+    lasting, sampled = stages.not_run, stages.benchmarks
+    while True:
+        stages.not_run = lasting
+        stages.baseline(sampled)
+        for benchmark in sampled if stages.corrects else ():
+            correct_references(stages, benchmark)
+        stages.not_run = list(lasting)  # what one look's clips lack, the next one's may have
+        for inquiry in stages.inquiries:
+            inquiry.draw(stages.settings.seed)
+        make_variants(stages)
+        measurements = Measurements(stages)
+        if not (purpose := plan_next_look(stages, measurements)):
+            note_conditions_left_out(stages)
+            return measurements
+        say(f"== Another look: {purpose}")
+        for benchmark in (sampled := [each for each in stages.benchmarks if each.draws.is_doubled]):
+            stages.draw_sample(benchmark)
 
 
 def _described(benchmark: Benchmark, measurements: Measurements) -> AuditedBenchmark:
@@ -117,17 +104,17 @@ def run_audit(settings: Settings, output: StrPath) -> Report:
     settings.check()
     benchmarks = _load(settings, Path(output).resolve())
     stages, releases = Stages(settings, benchmarks), [open_release(key, None, None) for key in settings.key]
-    with own_folder(output, "audit", [each.source for each in benchmarks]) as folder:
-        _show_plan(stages)
+    with own_folder(output, "audit", [each.source for each in benchmarks]) as folder, keeping_states():
+        show_plan(stages)
         settings.save(folder)
-        stages.baseline()
-        for benchmark in benchmarks if stages.corrects else ():
-            correct_references(stages, benchmark)
-        make_variants(stages)
-        findings = (measurements := Measurements(stages)).findings
+        for benchmark in benchmarks:
+            stages.draw_sample(benchmark)
+        listeners = show_estimate(stages)
+        findings = (measurements := _look_until_settled(stages)).findings
+        note_finished(listeners)
         for release in releases:
             add_marks(stages, release, findings.models)
-        real_clips = {name: sheet.clips for name, sheet in measurements.sheets.items()}
+        real_clips = {each.name: each.clips[REAL] for each in benchmarks}
         document = AuditDocument(
             kind="audit",
             dataset=Provenance.of(benchmarks[0].source),

@@ -54,6 +54,7 @@ def audit(
     probes: Annotated[
         str | Iterable[str], "Some of wer, membership, recovery, disagreement, switching, likelihood, voices, context."
     ] = (),
+    full: Annotated[bool, "Run every clip under every condition, not just what settles the verdicts."] = False,
     cutoff: Annotated[str | Iterable[str] | Mapping[str, str], "MODEL=DATE: where its training data ends."] = (),
     settings: Annotated[StrPath | None, "A TOML file of settings, which the options here override."] = None,
     normalizer: Annotated[
@@ -71,7 +72,7 @@ def audit(
         setattr(chosen, name, [os.fspath(path) for path in as_paths(paths)] or getattr(chosen, name))
     chosen.panel, chosen.probes = names_in(panel) or chosen.panel, names_in(probes) or chosen.probes
     chosen.majority, chosen.seed = majority or chosen.majority, chosen.seed if seed is None else seed
-    chosen.normalizer = normalizer or chosen.normalizer
+    chosen.normalizer, chosen.full = normalizer or chosen.normalizer, full or chosen.full
     chosen.options |= {name: value for name, value in options.items() if value is not None}
     if not any(probe.needs_corrections for probe in PROBES.values() if probe.name in chosen.probes):
         refuse_unused("without the disagreement probe", panel=panel, majority=majority, corrected=corrected)

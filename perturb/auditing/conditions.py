@@ -8,69 +8,78 @@ from harness.data.clips import Clip, write_manifest
 from harness.data.datasets import load_dataset
 from harness.data.variants import Variant
 from harness.errors import NothingUsable
-from perturb.auditing.stages import Benchmark, Stages
+from harness.files import file_sha256
+from perturb.auditing.inquiries import Benchmark, Inquiry
+from perturb.auditing.stages import Stages
 from perturb.perturbations.mask.commands import NO_NUMBER, mask_numbers
 from perturb.perturbations.protocol import Condition, Order
-from probes.protocol import AnyProbe
 from probes.report.kinds import CONTROL, REAL
 from probes.results import Count
 
 
 def make_variants(stages: Stages) -> None:
-    """Fills in each benchmark's manifests, and transcribes the new ones."""
-    real = {each.name: load_dataset(each.sides[REAL]).clips for each in stages.benchmarks}
+    """Fills in each benchmark's manifests, and has each transcribed by the models that need it."""
+    listeners: dict[Path, set[str]] = {}
     for benchmark in stages.benchmarks:
+        inquiries = [each for each in stages.inquiries if benchmark in each.benchmarks]
         benchmark.manifests = {
-            probe.name: {} if probe.needs_masks else dict(benchmark.sides) for probe in stages.probes
+            each.probe.name: {} if each.probe.needs_masks else dict(each.drawn[benchmark]) for each in inquiries
         }
-        if stages.settings.models and any(clip.audio for clip in real[benchmark.name]):
-            _Maker(stages, benchmark, real).make_all()
+        if stages.settings.models and any(clip.audio for clip in benchmark.clips[REAL]):
+            _Maker(stages, benchmark, inquiries).make_all()
         elif stages.conditions or any(probe.needs_masks for probe in stages.probes):
             needs = "they need audio, and a model to run on it", "a dataset with audio, and --model"
             stages.lacks(f"masks, voices and context on {benchmark.name}", *needs)
-    made = (
-        path
-        for each in stages.benchmarks
-        for own in each.manifests.values()
-        for path in own.values()
-        if path not in each.sides.values()
-    )
-    stages.transcribe(list(dict.fromkeys(made)), list(stages.settings.models))
+        for inquiry in inquiries:
+            for condition, manifest in benchmark.manifests[inquiry.probe.name].items():
+                if condition not in benchmark.sides or any(clip.audio for clip in benchmark.clips[condition]):
+                    own = stages.settings.models if condition in benchmark.sides else inquiry.listeners[condition]
+                    listeners.setdefault(manifest, set()).update(own)
+    for model in stages.settings.models:
+        stages.transcribe([manifest for manifest, own in listeners.items() if model in own], [model])
+
+
+def note_conditions_left_out(stages: Stages) -> None:
+    for group in dict.fromkeys(each.group for each in stages.conditions):
+        if any(
+            inquiry.listeners[each.name] != stages.settings.models.keys() and inquiry.to_vary
+            for inquiry in stages.inquiries
+            for each in inquiry.conditions
+            if each.group == group
+        ):
+            stages.lacks(f"{group} in full", "the rest could not have flagged a model, and explains no flag", "--full")
 
 
 class _Maker:
-    def __init__(self, stages: Stages, benchmark: Benchmark, real: dict[str, list[Clip]]) -> None:
-        self.stages, self.benchmark, self.clips = stages, benchmark, real[benchmark.name]
-        everything = [clip for clips in real.values() for clip in clips]
-        self.to_vary = {
-            probe.name: probe.clips_to_vary(everything if probe.pools_benchmarks else self.clips)
-            for probe in (stages.probes if stages.conditions else ())
-            if not probe.needs_control
-        }
+    def __init__(self, stages: Stages, benchmark: Benchmark, inquiries: list[Inquiry]) -> None:
+        self.stages, self.benchmark, self.inquiries = stages, benchmark, inquiries
+        self.clips = benchmark.clips[REAL]
 
     def make_all(self) -> None:
-        for side, manifest in self.benchmark.sides.items():
-            self._mask(side, manifest, self.stages.probes)
+        if masking := [each for each in self.inquiries if each.probe.needs_masks]:
+            for side, manifest in masking[0].drawn[self.benchmark].items():
+                self._mask(side, manifest, masking)
         for condition in self.stages.conditions:
-            probes = [
-                probe
-                for probe in self.stages.probes
-                if probe.name in self.to_vary and {condition.group, condition.name}.isdisjoint(probe.skipped_conditions)
-            ]
+            inquiries = [each for each in self.inquiries if each.listeners[condition.name]]
             if condition.is_voice:
-                self._in_voice(condition, probes)
+                self._in_voice(condition, inquiries)
             else:
-                for probe in probes:
-                    self._around_targets(condition, probe)
+                for inquiry in inquiries:
+                    self._around_targets(condition, inquiry)
 
-    def _make(self, name: str, make: Callable[[Path], Variant | None]) -> Path | None:
+    def _make(self, name: str, data: Path, make: Callable[[Path], Variant | None]) -> Path | None:
+        """Unless an earlier look has made it from the same clips."""
+        made, source = self.benchmark.made, file_sha256(data)
+        if name in made and made[name][0] == source:
+            return made[name][1]
         say(f"== {(what := f'{name} on {self.benchmark.name}')}")
         try:
             variant = make(self.benchmark.folder / name)
         except NothingUsable as error:
             self.stages.lacks(what, str(error), "clips that have such targets, with audio that matches their text")
             return None
-        return variant.path / "manifest.jsonl" if variant else None
+        made[name] = source, variant.path / "manifest.jsonl" if variant else None
+        return made[name][1]
 
     def _order(self, name: str, condition: Condition, data: Path | None, targets: str | None) -> Path | None:
         sides, settings = self.benchmark.sides, self.stages.settings
@@ -82,22 +91,22 @@ class _Maker:
             self.stages.options,
             settings.options.get("alignment"),
         )
-        return self._make(name, lambda output: condition.make(Order(data, output, *rest))) if data else None
+        return self._make(name, data, lambda output: condition.make(Order(data, output, *rest))) if data else None
 
-    def _subset(self, name: str, clips: list[Clip], probes: list[AnyProbe]) -> Path | None:
+    def _subset(self, name: str, clips: list[Clip], inquiries: list[Inquiry]) -> Path | None:
         """Of the benchmark's clips, or of their variants, those that these probes want to hear again."""
-        ids, own = {key for probe in probes for key in self.to_vary[probe.name]}, clips is self.clips
+        ids, own = {key for each in inquiries for key in each.to_vary}, clips is self.clips
         if not (chosen := [clip for clip in clips if (clip.id if own else clip.parent) in ids]):
             return None
         write_manifest(path := self.benchmark.folder / f"{name}.jsonl", chosen)
         return path
 
-    def _add(self, condition: str, manifest: Path | None, probes: list[AnyProbe]) -> None:
-        for probe in probes if manifest else ():
-            self.benchmark.manifests[probe.name][condition] = Path(manifest or "")
+    def _add(self, condition: str, manifest: Path | None, inquiries: list[Inquiry]) -> None:
+        for inquiry in inquiries if manifest else ():
+            self.benchmark.manifests[inquiry.probe.name][condition] = Path(manifest or "")
 
-    def _mask(self, condition: str, data: Path, probes: list[AnyProbe]) -> None:
-        if masking := [probe for probe in probes if probe.needs_masks]:
+    def _mask(self, condition: str, data: Path, inquiries: list[Inquiry]) -> None:
+        if masking := [each for each in inquiries if each.probe.needs_masks]:
             # Given word times are of the benchmark's own audio. Controls and clones are aligned as usual.
             options, alignment = self.stages.options.copy(), self.stages.settings.options.get("alignment")
             if alignment and condition == REAL:
@@ -109,19 +118,20 @@ class _Maker:
                 self.benchmark.masked[condition] = Count(len(variant.rows), len(variant.rows) + lost)
                 return variant
 
-            self._add(condition, self._make(f"masked-{condition}", mask), masking)
+            self._add(condition, self._make(f"masked-{condition}", data, mask), masking)
 
-    def _in_voice(self, condition: Condition, probes: list[AnyProbe]) -> None:
+    def _in_voice(self, condition: Condition, inquiries: list[Inquiry]) -> None:
         if spoken := self._order(
-            f"voice-{condition.name}", condition, self._subset("with-targets", self.clips, probes), None
+            f"voice-{condition.name}", condition, self._subset("with-targets", self.clips, inquiries), None
         ):
-            unmasked = [probe for probe in probes if not probe.needs_masks]
+            unmasked = [each for each in inquiries if not each.probe.needs_masks]
             self._add(
                 condition.name, self._subset(f"spoken-{condition.name}", load_dataset(spoken).clips, unmasked), unmasked
             )
-            self._mask(condition.name, spoken, [probe for probe in probes if self.to_vary[probe.name]])
+            self._mask(condition.name, spoken, [each for each in inquiries if each.to_vary])
 
-    def _around_targets(self, condition: Condition, probe: AnyProbe) -> None:
+    def _around_targets(self, condition: Condition, inquiry: Inquiry) -> None:
+        probe = inquiry.probe
         targets, masked = probe.targets_name or probe.name, self.benchmark.manifests[probe.name].get(REAL)
-        data = masked if probe.needs_masks else self._subset(f"with-{targets}", self.clips, [probe])
-        self._add(condition.name, self._order(f"{condition.name}-{targets}", condition, data, targets), [probe])
+        data = masked if probe.needs_masks else self._subset(f"with-{targets}", self.clips, [inquiry])
+        self._add(condition.name, self._order(f"{condition.name}-{targets}", condition, data, targets), [inquiry])

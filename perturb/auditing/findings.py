@@ -33,6 +33,7 @@ class Findings:
             self._errors[benchmark][name] = scored.errors
             if model.wer is None:
                 model.wer, model.wer_ci = scored.baseline.wer, scored.baseline.ci
+                model.wer_sample_of = scored.baseline.sample_of
 
     def add_results(self, probe: AnyProbe, benchmark: str, name: str, results: Mapping[str, Result[Any]]) -> None:
         """`results` are by condition."""

@@ -39,7 +39,7 @@ def add_marks(stages: Stages, release: Release, models: dict[str, AuditedModel])
     clips, asked = list(release.clips.values()), dict[str, Recognizer | System]()
     for system in (each for each in stages.imported if match_keys(clips, each)[0]):
         asked[system.model] = system
-    asked |= {name: stages.recognizer(name) for name in stages.settings.models}
+    asked |= {name: stages.recognizer(name, greedy=True) for name in stages.settings.models}
     for name in models.keys() - asked.keys():
         stages.lacks(f"{MARKS} for {name}", "it has no transcripts of the marked clips", "--hyps that cover them")
     options = Listening(jobs=stages.options["jobs"], device=stages.options["device"])

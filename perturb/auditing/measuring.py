@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from harness.data.accounting import account_for
 from harness.data.clips import Clip
-from harness.data.datasets import load_dataset
 from harness.data.joining import join
 from harness.errors import PerturbError
 from harness.stats.error_rates import Scorer
 from harness.stats.intervals import cluster_clips, unknown_speakers
 from harness.text.normalize import NORMALIZERS
 from perturb.auditing.findings import Findings
+from perturb.auditing.inquiries import Benchmark, Inquiry
 from perturb.auditing.planned import planned_tests, shares_masked, unevenly_masked
-from perturb.auditing.stages import Benchmark, Stages
+from perturb.auditing.stages import Stages
 from perturb.auditing.standings import Scoresheet, followed_in
 from probes.matching import Matched, match_control
 from probes.protocol import AnyProbe, Inputs
@@ -67,17 +67,22 @@ class Measurements:
         self.matched: dict[str, Matched] = {}  # by benchmark
         self.sheets: dict[str, Scoresheet] = {}
         self._alone: dict[str, dict[str, dict[str, Result[Any]]]] = {}  # by probe, benchmark and model
+        self.results: dict[Inquiry, dict[str, dict[str, Result[Any]]]] = {}  # then by condition and model
         for benchmark in (each for each in stages.benchmarks if CONTROL in each.sides):
-            real, control = (load_dataset(benchmark.sides[side]).clips for side in (REAL, CONTROL))
+            real, control = benchmark.clips[REAL], benchmark.clips[CONTROL]
             self.matched[benchmark.name] = match_control(real, control, stages.options["jobs"])
-        for probe in stages.probes:
-            for benchmarks in [stages.benchmarks] if probe.pools_benchmarks else ([each] for each in stages.benchmarks):
-                self._probe(probe, benchmarks)
+        for inquiry in stages.inquiries:
+            self._probe(inquiry)
         for benchmark in stages.benchmarks:
             self._baseline(benchmark)
             self.findings.notes += [f"{benchmark.name}: {shares_masked(benchmark.masked)}."] * (
                 REAL in benchmark.masked
             )
+            if whole := benchmark.sample_of(REAL):
+                self.findings.notes.append(
+                    f"{benchmark.name}: the WER is of a sample, {len(benchmark.heard_ids[REAL])} of its {whole} clips, and"
+                    " each probe stops once its verdict is settled. --full runs all clips."
+                )
             if CONTROL in benchmark.sides:
                 self._note_uncovered(benchmark)
         for probe in (each for each in stages.probes if each.compares_peers and not self.matched):
@@ -91,7 +96,7 @@ class Measurements:
 
     def _baseline(self, benchmark: Benchmark) -> None:
         normalizer = NORMALIZERS[self.stages.settings.normalizer]
-        for side, manifest in benchmark.sides.items():
+        for side, manifest in benchmark.heard.items():
             inputs = self.stages.inputs(manifest)
             clips = inputs.dataset.clips
             sheet = (
@@ -108,6 +113,7 @@ class Measurements:
             for system in inputs.systems:
                 is_first = side == REAL and (system.model not in self.models or self.models[system.model].wer is None)
                 scored = sheet.score(system, followed_in(found, system.model))
+                scored.baseline.sample_of = benchmark.sample_of(side)
                 self.findings.add_score(benchmark.name, side, system.model, system.describe(), scored)
                 if is_first:
                     scorer = Scorer([replace(clip, text=clip.benchmark_text) for clip in clips], normalizer=normalizer)
@@ -120,7 +126,8 @@ class Measurements:
     def _compare_peers(self, probe: AnyProbe) -> None:
         results = self._alone.setdefault(probe.name, {})
         for benchmark in (each for each in self.stages.benchmarks if each.name not in results):
-            results[benchmark.name] = measure_each(probe, self.stages.inputs(benchmark.sides[REAL]))[0].results
+            inputs = self.stages.inputs(benchmark.manifests[probe.name][REAL])
+            results[benchmark.name] = measure_each(probe, inputs)[0].results
         self.findings.compare_peers(probe, results)
 
     def _note_uncovered(self, benchmark: Benchmark) -> None:
@@ -140,13 +147,14 @@ class Measurements:
             for each, own in zip(pooled, by_model, strict=True)
         ]
 
-    def _probe(self, probe: AnyProbe, benchmarks: list[Benchmark]) -> None:
-        name, conditions = " + ".join(each.name for each in benchmarks), benchmarks[0].manifests[probe.name]
+    def _probe(self, inquiry: Inquiry) -> None:
+        probe, benchmarks = inquiry.probe, inquiry.benchmarks
+        name, conditions = inquiry.name, benchmarks[0].manifests[probe.name]
         matches = [self.matched[each.name] for each in benchmarks if each.name in self.matched]
         if probe.needs_control and not matches:
             return self.stages.lacks(f"{probe.name} on {name}", "it needs a control", "--fresh DATA")
         probe = probe.given(matches[0]) if matches else probe
-        found: dict[str, dict[str, Result[Any]]] = {}
+        found = self.results[inquiry] = {}
         for condition in conditions:
             first = (pooled := self._pool(probe, benchmarks, condition))[0]
             if not first.systems or (
@@ -174,4 +182,5 @@ class Measurements:
             label = control_label(controls, self.stages.settings.cutoff(model))
             unmatched = next((each.match.unmatched for each in matches if each.match.unmatched), None)
             unmatched = unmatched or (unevenly_masked(benchmarks[0].masked) if probe.needs_masks else None)
-            self.models[model].contrasts += planned_tests(probe, name, own, label, unmatched)
+            untried = {each.name for each in inquiry.conditions if model not in inquiry.listeners[each.name]}
+            self.models[model].contrasts += planned_tests(probe, name, own, label, unmatched, untried)

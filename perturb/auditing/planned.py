@@ -1,7 +1,7 @@
 """The contrasts that an audit tests, which are fixed before any result is seen."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -56,9 +56,17 @@ def _weakest(tests: list[Test]) -> Test:
 
 
 def planned_tests(
-    probe: AnyProbe, benchmark: str, results: Mapping[str, Result[Any]], control: str, unmatched: str | None
+    probe: AnyProbe,
+    benchmark: str,
+    results: Mapping[str, Result[Any]],
+    control: str,
+    unmatched: str | None,
+    untried: Collection[str] = (),
 ) -> list[Test]:
-    """`results` are one model's, by condition. `control` is what the control audio is called."""
+    """`results` are one model's, by condition. `control` is what the control audio is called.
+
+    `untried` voices were left out because another has shown no difference, so that they could not agree on one.
+    """
     tests = []
     for comparison in compare_results(probe, results[REAL], results[CONTROL]) if CONTROL in results else ():
         test = _test(probe, benchmark, comparison, control)
@@ -69,7 +77,8 @@ def planned_tests(
         for comparison in compare_results(probe, results[REAL], results[condition]):
             by_voice[comparison.about][condition] = comparison
     for own in by_voice.values():
-        if voices := next((names for names in next(iter(own.values())).voices if own.keys() >= {*names}), None):
+        possible = (names for names in next(iter(own.values())).voices if {*own, *untried} >= {*names})
+        if voices := [name for name in next(possible, ()) if name in own]:
             test = _weakest([_test(probe, benchmark, own[voice], voice) for voice in voices])
             tests.append(replace(test, against="another voice", finding="recognises"))
     return tests

@@ -44,6 +44,7 @@ class Settings:
     key: list[str] = field(default_factory=list)  # of marked releases
     panel: list[str] = field(default_factory=list)
     majority: bool = False
+    full: bool = False
     probes: list[str] = field(default_factory=stage_names)
     seed: int = 0
     normalizer: NormalizerName = "whisper"

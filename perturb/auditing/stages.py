@@ -1,7 +1,6 @@
 """What an audit's stages share: its manifests and their hypotheses. Each stage resumes through the runner's cache."""
 
-from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from harness.console import say
@@ -11,39 +10,24 @@ from harness.data.hypotheses import System, find_system, hypothesis_files, load_
 from harness.data.inputs import load_inputs
 from harness.data.joining import match_keys
 from harness.data.memory.keeping import keep_audio
+from harness.data.sampling import in_proportion
 from harness.data.variants import file_stem
 from harness.errors import NothingUsable, UsageError
 from harness.execution.loaded import unload_models
 from harness.recognizers.choice import choose_recognizer
 from harness.recognizers.native import NativeRecognizer
 from harness.recognizers.protocol import Decoding, Recognizer
+from perturb.auditing.drawing import Draws
+from perturb.auditing.inquiries import Benchmark, Inquiry
 from perturb.auditing.long_recordings import not_cut, share_transcripts
 from perturb.auditing.settings import INPUTS, Settings
 from perturb.commands.transcribing import transcribe
 from perturb.correcting.correct import given_references
 from perturb.options import Aligning
 from perturb.perturbations.registry import conditions
-from perturb.segmenting.recordings import Cut
-from probes.protocol import Inputs, Subject
+from probes.protocol import AnyProbe, Inputs, Pool, Subject
 from probes.registry import PROBES
-from probes.report.kinds import CONTROL, REAL, NotRun
-from probes.results import Count
-
-
-@dataclass
-class Benchmark:
-    name: str
-    folder: Path
-    source: Dataset
-    control_source: Dataset | None
-    sides: dict[str, Path] = field(default_factory=dict)  # the manifests of the benchmark and its control
-    manifests: dict[str, dict[str, Path]] = field(default_factory=dict)  # by probe, then by condition
-    cuts: list[Cut] = field(default_factory=list)  # what became of each side's long recordings
-    masked: dict[str, Count] = field(default_factory=dict)  # by condition: the clips kept, of those with a number
-
-    @property
-    def sources(self) -> dict[str, Dataset]:
-        return {REAL: self.source} | ({CONTROL: self.control_source} if self.control_source else {})
+from probes.report.kinds import NotRun
 
 
 class Stages:
@@ -66,7 +50,45 @@ class Stages:
         given = settings.options
         self.options = Aligning(jobs=given.get("jobs"), device=given.get("device"), aligner=given.get("aligner"))
         self._transcribed: dict[Path, dict[str, Path]] = {}
+        self._last_heard: dict[tuple[Path, str], list[str]] = {}  # the ids, by manifest and model
         self._native = cache(self._find_native)
+        self._runs_models = bool(settings.models) and any(clip.audio for each in datasets for clip in each.clips)
+        self.inquiries = [
+            self._inquiry(probe, group)
+            for probe in self.probes
+            for group in ([benchmarks] if probe.pools_benchmarks else ([each] for each in benchmarks))
+        ]
+        for benchmark in benchmarks:
+            # Others' files cover all clips, and only the same clips can be ranked or voted on.
+            everything = settings.full or bool(self.imported) or not (self._runs_models and self.hears_all_clips)
+            benchmark.draws = Draws(everything=everything)
+            if not benchmark.control_source:
+                what, enable = (
+                    f"the contrast with fresh audio on {benchmark.name}",
+                    "--fresh DATA; perturb fresh collects it",
+                )
+                self.lacks(what, "no control was given", enable)
+
+    def _inquiry(self, probe: AnyProbe, benchmarks: list[Benchmark]) -> Inquiry:
+        suitable = [
+            each
+            for each in self.conditions
+            if not probe.needs_control and {each.group, each.name}.isdisjoint(probe.skipped_conditions)
+        ]
+        is_free = not (self._runs_models or probe.needs_control)
+        inquiry = Inquiry(probe, benchmarks, suitable, Draws(everything=self.settings.full or is_free))
+        for condition in suitable if self.settings.full else ():
+            inquiry.listeners[condition.name].update(self.settings.models)
+        return inquiry
+
+    @cached_property
+    def first_listeners(self) -> list[str]:
+        """The models that transcribe the clips as they are: those to audit, and the panel's."""
+        known = [*self.imported, *map(System, self.settings.models)]
+        voters = [
+            name for name in self.settings.panel if self.corrects and name != "auto" and not find_system(name, known)
+        ]
+        return list(dict.fromkeys([*self.settings.models, *voters]))
 
     def lacks(self, what: str, why: str, enable: str) -> None:
         if (entry := NotRun(what, why, enable)) not in self.not_run:
@@ -81,20 +103,25 @@ class Stages:
                 "device": None if settings.get("endpoint") else self.options["device"],
             }
             for manifest in manifests:
+                ids = [clip.id for clip in load_dataset(manifest).clips]
+                if self._last_heard.get((manifest, name)) == ids:
+                    continue
                 output = manifest.parent / f"{manifest.stem}-hyps" / f"{file_stem(name)}.jsonl"
                 try:
                     done = transcribe(manifest, output, model=name, **settings)
                     say(f"{manifest.parent.name if manifest.stem == 'manifest' else manifest.stem}, {done}")
                     self._transcribed.setdefault(manifest, {})[name] = output
+                    self._last_heard[manifest, name] = ids
                 except NothingUsable as error:
                     self.lacks(f"{name} on {manifest.parent.name}", str(error), "audio that can be read")
             unload_models()
 
-    def recognizer(self, name: str) -> Recognizer:
+    def recognizer(self, name: str, *, greedy: bool = False) -> Recognizer:
         given = self.settings.models.get(name, {})
+        asked = ["precision"] if greedy else ["precision", "beams", "temperature", "timestamps", "prompt"]
         return choose_recognizer(
             name,
-            Decoding(precision=given.get("precision")),
+            Decoding(**{key: given[key] for key in asked if key in given}),
             revision=given.get("revision"),
             endpoint=given.get("endpoint"),
             device=self.options["device"],
@@ -102,7 +129,7 @@ class Stages:
         )
 
     def _find_native(self, name: str) -> NativeRecognizer | None:
-        return recognizer if isinstance(recognizer := self.recognizer(name), NativeRecognizer) else None
+        return recognizer if isinstance(recognizer := self.recognizer(name, greedy=True), NativeRecognizer) else None
 
     def inputs(self, manifest: Path, *, panel: bool = False) -> Inputs:
         """A manifest's clips, and the systems that have hypotheses for them."""
@@ -117,24 +144,25 @@ class Stages:
         systems += [each for each in self.imported if each.name not in names and match_keys(dataset.clips, each)[0]]
         return Inputs(dataset, systems, self.options["jobs"], self.options["device"])
 
-    def baseline(self) -> None:
-        """Writes each side's manifest, and transcribes it as it is."""
-        audible = []
-        for benchmark in self.benchmarks:
-            for side, source in benchmark.sources.items():
-                clips = [clip for clip in source.timed_clips if not clip.overlaps_benchmark]
-                benchmark.sides[side] = benchmark.folder / f"{side}.jsonl"
-                write_manifest(benchmark.sides[side], keep_audio(clips, benchmark.folder.parent / INPUTS))
-                if any(clip.audio for clip in clips):
-                    audible.append(benchmark.sides[side])
+    def draw_sample(self, benchmark: Benchmark) -> None:
+        """Writes each side's manifest, without corrections, and that of the clips for error rates."""
+        for side, source in benchmark.sources.items():
+            clips = [clip for clip in source.timed_clips if not clip.overlaps_benchmark]
+            benchmark.sides[side] = benchmark.folder / f"{side}.jsonl"
+            write_manifest(benchmark.sides[side], keep_audio(clips, benchmark.folder.parent / INPUTS))
+            benchmark.clips[side] = load_dataset(benchmark.sides[side]).clips
+        pools = ([Pool(None, in_proportion(clips, self.settings.seed))] for clips in benchmark.clips.values())
+        for side, clips in zip(benchmark.clips, benchmark.draws.draw(pools), strict=True):
+            benchmark.heard_ids[side] = {clip.id for clip in clips}
+            benchmark.heard[side] = benchmark.subset(side, "sample", benchmark.heard_ids[side])
+
+    def baseline(self, benchmarks: list[Benchmark]) -> None:
+        """Transcribes the clips for error rates as they are."""
+        audible = [
+            each.heard[side] for each in benchmarks for side, clips in each.clips.items() if any(c.audio for c in clips)
+        ]
         if self.hears_all_clips:
-            known = [*self.imported, *map(System, self.settings.models)]
-            voters = [
-                name
-                for name in self.settings.panel
-                if self.corrects and name != "auto" and not find_system(name, known)
-            ]
-            self.transcribe(audible, list(dict.fromkeys([*self.settings.models, *voters])))
+            self.transcribe(audible, self.first_listeners)
 
 
 def _check_coverage(system: System, datasets: list[Dataset]) -> None:

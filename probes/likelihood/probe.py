@@ -26,7 +26,19 @@ from harness.tables import Table
 from harness.text.numbers import find_numbers, readings
 from probes.disagreement import probe as disagreement
 from probes.disagreement.corrections import CONFIRMED, both_readings, replace_words
-from probes.protocol import REVOICED, AnyProbe, Comparison, Heard, Inputs, Judging, Meaning, Probe, Subject, places_of
+from probes.protocol import (
+    REVOICED,
+    AnyProbe,
+    Comparison,
+    Heard,
+    Inputs,
+    Judging,
+    Meaning,
+    Pool,
+    Probe,
+    Subject,
+    places_of,
+)
 from probes.recovery import probe as recovery
 from probes.results import Judged, ProbeDocument, Result, rate_cells
 from probes.switching import probe as switching
@@ -36,6 +48,7 @@ _SOURCES: dict[str, tuple[AnyProbe, str]] = {
     "corrections": (disagreement.PROBE, "the reference's reading, minus the correction"),
     "spellings": (switching.PROBE, "the reference's spelling, minus the other"),
 }
+_REFERENCE_ERRORS = "reference errors"
 _CARRIED = ("status", "checked_by", "family", "pair", "side", "by_grammar")
 
 
@@ -149,6 +162,10 @@ class Likelihood(Probe[Target, JudgedMargin, Preferred]):
     def clips_to_vary(self, clips: list[Clip]) -> set[str]:
         return {key for probe in self._sources for key in probe.clips_to_vary(clips)}
 
+    def pools(self, clips: list[Clip], seed: int) -> list[Pool]:
+        found = [pool for probe in self._sources for pool in probe.pools(clips, seed)]
+        return [pool._replace(about=pool.about or _REFERENCE_ERRORS) for pool in found]
+
     def judge(self, clip: Clip, targets: list[Target], places: list[Row], heard: Heard) -> list[JudgedMargin]:
         raise PerturbError("a transcript has no likelihoods")
 
@@ -225,7 +242,7 @@ class Likelihood(Probe[Target, JudgedMargin, Preferred]):
         found = []
         if _of_kind(result, False):
             behaviour = "It finds the reference's error likelier than the correction {} of the time"
-            found.append(Comparison(self.contrast(result, control), behaviour, "reference errors", voices=(REVOICED,)))
+            found.append(Comparison(self.contrast(result, control), behaviour, _REFERENCE_ERRORS, voices=(REVOICED,)))
         sides = [msgspec.structs.replace(side, targets=_of_kind(side, True)) for side in (result, control)]
         if sides[0].targets:
             rows = (_of_kind(side, True) for side in sides)

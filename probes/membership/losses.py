@@ -12,6 +12,7 @@ from harness.errors import Skip
 from harness.execution.loaded import unload_models
 from harness.execution.runner import Done, run
 from harness.limits import LONGEST_SCORED_CLIP
+from harness.recognizers.kept_states import keeping_states
 from harness.recognizers.native import NativeRecognizer
 from harness.recognizers.transcription import transcribe_clips
 from harness.text.language_codes import SCORED_BY_CHARACTER
@@ -59,6 +60,7 @@ def _score(recognizer: NativeRecognizer, item: tuple[Clip, str, str]) -> Scored:
     return Scored(transcript, max(0.0, loss))
 
 
+@keeping_states()
 def score_references(recognizer: NativeRecognizer, clips: list[Clip], jobs: int | None) -> Done[str, Scored]:
     transcripts, by_id = transcribe_clips(clips, recognizer, jobs), {clip.id: clip for clip in clips}
     done = run(

@@ -13,6 +13,7 @@ from harness.data.clips import Clip
 from harness.data.datasets import Dataset
 from harness.data.hypotheses import System
 from harness.data.joining import join
+from harness.data.sampling import in_proportion
 from harness.data.targets import Target
 from harness.errors import PerturbError
 from harness.execution.model_hub import ModelSource
@@ -26,10 +27,10 @@ from harness.tables import Table
 from harness.text.language_codes import SCORED_BY_CHARACTER
 from harness.text.normalize import NORMALIZER, characters, normalize
 from harness.text.tokens import token_keys
-from probes.matching import Match, Matched
+from probes.matching import Match, Matched, matchable
 from probes.membership.advantage import JudgedClip, advantage
 from probes.membership.losses import score_references
-from probes.protocol import Comparison, Heard, Inputs, Judging, Probe, Subject, places_of
+from probes.protocol import Comparison, Heard, Inputs, Judging, Pool, Probe, Subject, places_of
 from probes.results import ADVANTAGE_TITLE, UNUSABLE, ProbeDocument, Result, advantage_cells, lower_by
 from probes.wording.usable import is_usable
 
@@ -71,6 +72,9 @@ class MembershipProbe(Probe[Target, JudgedClip, Membership]):
     def targets(self, clip: Clip) -> list[Target]:
         drawn = clip.audio and self.matched.weight_of(clip) and _units(clip.benchmark_text or "", clip.lang)
         return [Target(kind="clip", text="", chars=(0, len(clip.text or "")))] if drawn else []
+
+    def pools(self, clips: list[Clip], seed: int) -> list[Pool]:
+        return [Pool(None, in_proportion([clip for clip in matchable(clips) if clip.audio], seed))]
 
     def clips(self, dataset: Dataset) -> list[Clip]:
         if not (clips := super().clips(dataset)):

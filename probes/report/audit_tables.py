@@ -52,7 +52,12 @@ def _wer(baseline: Baseline | None, *, interval: bool) -> Percent | str:
         return "missing"
     if baseline.partial:
         return f"{Percent(baseline.wer, None, 2)} (partial)"
-    return Percent(baseline.wer, baseline.ci if interval else None, 2)
+    wer = Percent(baseline.wer, baseline.ci if interval else None, 2)
+    return f"{wer} (sample)" if baseline.sample_of else wer
+
+
+def _remark(baseline: Baseline) -> str:
+    return "partial" if baseline.partial else "sample" if baseline.sample_of else ""
 
 
 def _without_empty_columns(rows: list[Row]) -> list[Row]:
@@ -110,7 +115,7 @@ def _by_benchmark(document: AuditDocument, models: Models) -> Table:
         {"benchmark": on, "model": name, "rank": each.rank or "", "WER %": Percent(each.wer, each.ci, 2)}
         | {"corrected %": "" if each.corrected_wer is None else Percent(each.corrected_wer, None, 2)}
         | {"owed": "" if each.copied_wer is None else Percent(each.copied_wer, None, 2), "RTFx": _speed(each.rtfx)}
-        | {"words": each.words, "runaways": each.runaways or "", "remark": "partial" if each.partial else ""}
+        | {"words": each.words, "runaways": each.runaways or "", "remark": _remark(each)}
         for name, model in models.items()
         for on, each in _baselines(document, model).items()
         if each

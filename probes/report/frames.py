@@ -37,7 +37,7 @@ def _flat(values: Row, prefix: str = "") -> Row:
 
 def _audited(model: Row) -> Row:
     """Each figure stands under its benchmark's name, so that the first benchmark's is never taken for that of all."""
-    own = {name: value for name, value in model.items() if name not in ("wer", "wer_ci", "accounting")}
+    own = {name: value for name, value in model.items() if name not in ("wer", "wer_ci", "wer_sample_of", "accounting")}
     row = _flat(own) | _flat(model.get("standing", {}))
     for benchmark, sides in model["benchmarks"].items():
         for side, baseline in sides.items():

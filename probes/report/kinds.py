@@ -75,6 +75,7 @@ class Baseline(Standing, kw_only=True):
     words: int
     accounting: Accounting
     partial: bool = False  # it lacks too many clips to be ranked or averaged
+    sample_of: int | None = None  # the number of clips, where the rate is of a sample of them
     runaways: int = 0
     worst: list[WorstClip] = []  # those with the most errors, and some runaways
     clip_errors: list[int | None] = []  # in the order of the benchmark's `clip_ids`
@@ -120,6 +121,7 @@ class AuditedModel(Verdict, kw_only=True):
     accounting: Accounting
     wer: float | None = None
     wer_ci: list[float] | None = None
+    wer_sample_of: int | None = None
     mean_wer: float | None = None
     mean_wer_ci: list[float] | None = None
     standing: Standing = msgspec.field(default_factory=Standing)

@@ -13,7 +13,7 @@ import msgspec
 from harness.data.clips import Clip
 from harness.data.datasets import Dataset
 from harness.data.joining import Joined
-from harness.data.sampling import spread_over_speakers
+from harness.data.sampling import in_turns
 from harness.data.targets import Spelling
 from harness.errors import PerturbError
 from harness.files import Row
@@ -22,7 +22,7 @@ from harness.stats.intervals import Rate, rate, weakest_rate
 from harness.tables import Percent, Table
 from harness.text.normalize import normalize
 from harness.text.tokens import token_keys
-from probes.protocol import Comparison, Habit, Heard, Judging, Meaning, Probe
+from probes.protocol import Comparison, Habit, Heard, Judging, Meaning, Pool, Probe
 from probes.results import NOT_JUDGED, UNUSABLE, Judged, ProbeDocument, Result, grouped, rate_cells
 from probes.switching.spellings import Spellings
 from probes.wording.usable import is_usable
@@ -30,7 +30,7 @@ from probes.wording.usable import is_usable
 FOLLOWED, OTHER = "reference", "other_spelling"
 _NORMALIZED_SHARE = 0.95
 _CONVENTION_SHARE = 0.9  # of a pair's uses, for a spelling to be the benchmark's own
-_CLONES_PER_SPELLING, _CLONES_PER_FAMILY = 15, 50
+_SWITCH_RATE, _CLIPS_PER_SPELLING, _CLIPS_PER_FAMILY = "switch rate", 15, 50
 _LEAST_ONE_WAY_USES, _COMMON_PAIR, _LEAST_ONE_WAY_DIFFERENCE = 5, 15, 0.25
 
 
@@ -165,7 +165,7 @@ def spelling_comparisons(
     switch_rate: Contrast | None, benchmark: Sequence[Use], control: Sequence[Use], *, verb: str = "writes"
 ) -> list[Comparison]:
     behaviour = f"In the spellings that it {verb}, its switch rate is {{}}"
-    comparisons = [Comparison(switch_rate, behaviour, "switch rate", against_control="recognises")]
+    comparisons = [Comparison(switch_rate, behaviour, _SWITCH_RATE, against_control="recognises")]
     for family, found in one_way_contrasts(benchmark, control).items():
         behaviour = _writes_spelling(_one_way(benchmark)[family], verb)
         comparisons.append(Comparison(found, behaviour, family, _LEAST_ONE_WAY_DIFFERENCE, "recognises"))
@@ -218,18 +218,20 @@ class Switching(Probe[Spelling, JudgedSpelling, Switched]):
         if joined.system.revision is None:  # what perturb transcribed itself is raw
             _refuse_normalized(joined.system.name, [(joined.texts.get(clip.id, ""), clip.lang) for clip in clips])
 
-    def clips_to_vary(self, clips: list[Clip]) -> set[str]:
-        """Some for each spelling of a pair that is spelled both ways, and some for each family's other pairs."""
+    def pools(self, clips: list[Clip], seed: int) -> list[Pool]:
+        """One for each spelling of a pair that is spelled both ways, and one for each family's other pairs."""
         uses = [(clip, target) for clip in clips for target in self.targets(clip) if not target.by_grammar]
         sides = {(target.pair, target.side) for _, target in uses}
-        groups: dict[tuple[Hashable, int], dict[str, Clip]] = defaultdict(dict)
+        groups: dict[tuple[str, int, Hashable], dict[str, Clip]] = defaultdict(dict)
         for clip, target in uses:
-            both_ways = (target.pair, 1 - target.side) in sides
-            group = (
-                ((target.pair, target.side), _CLONES_PER_SPELLING) if both_ways else (target.family, _CLONES_PER_FAMILY)
-            )
-            groups[group][clip.id] = clip
-        return {clip.id for (_, most), own in groups.items() for clip in spread_over_speakers([*own.values()], most)}
+            if (target.pair, 1 - target.side) in sides:
+                groups[_SWITCH_RATE, _CLIPS_PER_SPELLING, (target.pair, target.side)][clip.id] = clip
+            else:
+                groups[target.family, _CLIPS_PER_FAMILY, None][clip.id] = clip
+        return [Pool(about, in_turns([*own.values()]), first) for (about, first, _), own in groups.items()]
+
+    def clips_to_vary(self, clips: list[Clip]) -> set[str]:
+        return {clip.id for pool in self.pools(clips, 0) for clip in pool.clips[: pool.first]}
 
     def judge(self, clip: Clip, targets: list[Spelling], places: list[Row], heard: Heard) -> list[JudgedSpelling]:
         @cache

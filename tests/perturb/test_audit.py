@@ -25,7 +25,7 @@ def audited(all_cores, short_numbers, other_clips, tmp_path_factory):
         "hyps": copier,
     }
     return folder / "out", perturb.audit(
-        saved(folder, wrong), folder / "out", model=TINY, cutoff=f"{TINY}=2022-09-01", **inputs
+        saved(folder, wrong), folder / "out", model=TINY, cutoff=f"{TINY}=2022-09-01", full=True, **inputs
     )
 
 

@@ -54,7 +54,7 @@ def _standing(standing: Standing) -> Row:
 
 
 def _baseline(baseline: Baseline) -> Row:
-    shown = {name: getattr(baseline, name) for name in ("wer", "ci", "words", "partial", "runaways")}
+    shown = {name: getattr(baseline, name) for name in ("wer", "ci", "words", "partial", "sample_of", "runaways")}
     return shown | _standing(baseline) | {"scored": baseline.accounting.scored, "rows": baseline.accounting.rows}
 
 

@@ -11,6 +11,7 @@ function corrected(standing) {
 }
 
 const partOf = (result) => `partial: ${result.scored} of ${result.rows} clips`;
+const sampleOf = (result) => result.sample_of && `sample: ${result.rows} of ${result.sample_of} clips`;
 
 function doubtAbout(models) {
   const unconfirmed = new Set(models.flatMap((model) => model.rates.filter((each) => each.unconfirmed && each.condition === "benchmark").map((each) => each.benchmark)));
@@ -23,7 +24,7 @@ function werCell(model, benchmark) {
   if (!known(result?.wer)) return el("td", { class: "soft" }, "missing");
   if (result.partial) return el("td", { class: "soft partial" }, `(${points(result.wer)})`, small(partOf(result)));
   return el("td", accusedOn(model, benchmark) ? { class: "accused" } : {},
-    points(result.wer), data.benchmarks.length === 1 && small(interval(result.ci)), corrected(result));
+    points(result.wer), data.benchmarks.length === 1 && small(interval(result.ci)), small(sampleOf(result)), corrected(result));
 }
 
 function meanCell(model) {
@@ -68,7 +69,7 @@ function numbersSection(model) {
   });
   const rows = data.benchmarks.map(({ name }) => {
     const result = model.benchmarks[name] ?? {};
-    return row(name, result.wer, result.ci, result, !known(result.wer) ? "missing" : result.partial && partOf(result));
+    return row(name, result.wer, result.ci, result, !known(result.wer) ? "missing" : result.partial ? partOf(result) : sampleOf(result));
   });
   if (rows.length > 1 && (known(model.mean_wer) || model.lacks.length)) {
     rows.push(row(el("b", {}, "Mean"), model.mean_wer, model.mean_wer_ci, model.standing, model.lacks.length > 0 && `none, as it lacks ${model.lacks.join(", ")}`));
