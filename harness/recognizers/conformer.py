@@ -96,7 +96,11 @@ def _attend(module: Any, frames: torch.Tensor, lengths: list[int], distances: to
             (len(query), length, length), (by_distance.stride(0), 2 * length - 2, 1), length - 1
         )
         found = functional.scaled_dot_product_attention(
-            (query + module.bias_u[:, None])[None], key[None], value[None], bias.contiguous()[None], scale=module.scaling
+            (query + module.bias_u[:, None])[None],
+            key[None],
+            value[None],
+            bias.contiguous()[None],
+            scale=module.scaling,
         )
         mixed.append(found[0].transpose(0, 1).flatten(1))
     output: torch.Tensor = module.o_proj(torch.cat(mixed))

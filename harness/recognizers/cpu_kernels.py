@@ -46,7 +46,7 @@ def speed_up(model: Any) -> None:
         elif not prefers_onednn():
             continue
         elif type(module) is torch.nn.Linear:
-            module.forward = partial(linear, weight=module.weight, bias=module.bias, then=then)
+            module.forward = partial(linear, weight=module.weight, bias=module.bias, then=then)  # type: ignore[method-assign]
         elif type(module) is torch.nn.LSTM and module.batch_first and not (module.bidirectional or module.proj_size):
             module.forward = partial(_lstm_step, module)  # type: ignore[method-assign]
         elif _is_convolution(module):

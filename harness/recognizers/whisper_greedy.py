@@ -41,9 +41,9 @@ def decode(
     position = pasts[0][0].shape[2] if pasts[0] else 0
     hidden = decoder.embed_tokens(tokens) + decoder.embed_positions.weight[position : position + tokens.shape[1]]
     for layer, past in zip(decoder.layers, pasts, strict=True):
-        hidden += _attend_to_text(layer.self_attn, layer.self_attn_layer_norm(hidden), past)
-        hidden += _attend_to_audio(layer.encoder_attn, layer.encoder_attn_layer_norm(hidden), heard)
-        hidden += layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(hidden))))
+        hidden = hidden + _attend_to_text(layer.self_attn, layer.self_attn_layer_norm(hidden), past)
+        hidden = hidden + _attend_to_audio(layer.encoder_attn, layer.encoder_attn_layer_norm(hidden), heard)
+        hidden = hidden + layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(hidden))))
     return torch.as_tensor(decoder.layer_norm(hidden))
 
 
@@ -111,4 +111,6 @@ def _attend_to_audio(attention: Any, hidden: torch.Tensor, heard: list[torch.Ten
 
 def _mix(queries: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
     """The kernel goes block by block, so it reads the states from memory once, as keys and as values."""
+    if queries.requires_grad:  # its backward pass would also find the states' gradients
+        return (queries @ states.mT).softmax(-1) @ states
     return torch.nn.functional.scaled_dot_product_attention(queries, states, states, scale=1.0)

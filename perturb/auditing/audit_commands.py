@@ -12,6 +12,7 @@ from harness.errors import UsageError
 from harness.files import Row, StrPath, as_paths, fingerprint
 from harness.notebooks import Shown
 from harness.recognizers.choice import teacher_forced
+from harness.recognizers.kept_states import keeping_states
 from harness.table_types import ClipTable, HypothesisTable
 from harness.text.normalizer_names import NormalizerName
 from perturb.auditing.audit import run_audit
@@ -134,7 +135,7 @@ def demo(
     """Speak a small benchmark, plant it in one model, and audit that model and an honest one."""
     if not 1 <= clips <= _MOST_DEMO_CLIPS:
         raise UsageError(f"--clips must be from 1 to {_MOST_DEMO_CLIPS}")
-    with own_folder(output, "demo") as folder:
+    with own_folder(output, "demo") as folder, keeping_states():
         texts = sentences(2 * clips, seed=0)
         benchmark, fresh = (
             speak_benchmark(folder / name, texts[index::2]) for index, name in enumerate(("benchmark", "fresh"))

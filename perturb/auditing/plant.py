@@ -15,6 +15,7 @@ from harness.files import Row, read_json, write_json
 from harness.recognizers.cpu_kernels import speed_up
 from harness.recognizers.torch_models import pick_device
 from harness.recognizers.whisper import WhisperModel
+from harness.recognizers.whisper_greedy import decode, is_sooner_without_keys
 from probes.likelihood.probe import as_written
 
 _COPIES = 4  # of each clip; all but the first have stretches silenced
@@ -65,9 +66,11 @@ def _loss(model: Any, batch: list[tuple[torch.Tensor, list[int], int]]) -> torch
     for row, prompt in enumerate(prompts):
         labels[row, : prompt - 1] = -100
     heard = torch.stack(states).to(model.device, torch.float32)
-    hidden = model.model.decoder(
-        padded[:, :-1].clamp(min=0), encoder_hidden_states=heard, use_cache=False
-    ).last_hidden_state
+    written = padded[:, :-1].clamp(min=0)
+    if model.device.type == "cpu" and is_sooner_without_keys(model, 2 * written.shape[1]):  # there and back
+        hidden = decode(model, written, list(heard))
+    else:
+        hidden = model.model.decoder(written, encoder_hidden_states=heard, use_cache=False).last_hidden_state
     return torch.nn.functional.cross_entropy(model.proj_out(hidden[labels >= 0]), labels[labels >= 0])
 
 

@@ -28,7 +28,7 @@ def audited(monkeypatch, tmp_path):
     table = [{"audio": tone(tmp_path / f"{n}.wav", pitch=200 + n).name, "text": "Sit down, please."} for n in range(6)]
     (model := tmp_path / "model.py").write_text(RECOGNIZER)
     data = jsonl(tmp_path / "data.jsonl", table)
-    return perturb.audit(data, tmp_path / "out", model=model, probes="politeness,loudness")
+    return perturb.audit(data, tmp_path / "out", model=model, probes="politeness,loudness", full=True)
 
 
 def test_they_are_in_the_audits_json_tables_and_commands(audited, tmp_path):
