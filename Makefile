@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-BENCHMARKS ?= masks hard_speech mask_speed long_masks scoring long_text leaderboard corrections coverage false_alarms clones context fresh detector real_models honest_splits marks recognition commands gpu
+BENCHMARKS ?= masks hard_speech mask_speed long_masks scoring long_text leaderboard corrections coverage false_alarms early_stopping clones context fresh detector real_models honest_splits marks recognition drafts commands gpu
 
 .PHONY: demo test test-slow test-engines lint bench
 
