@@ -12,8 +12,7 @@ from whisper_normalizer.english import EnglishTextNormalizer
 
 FUNCTIONS = {
     "jiwer": {"wer": "jiwer:wer", "cer": "jiwer:cer"},
-    "werx": {"wer": "werx:wer"},
-    "evaluatio": {"wer": "evaluatio.metrics.wer:word_error_rate", "cer": "evaluatio.metrics.cer:character_error_rate"},
+    "evaluatio": {"wer": "evaluatio.metrics.wer:word_error_rate"},
 }
 normalize = EnglishTextNormalizer()
 

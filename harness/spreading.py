@@ -21,6 +21,7 @@ Value = TypeVar("Value")
 
 _TRIAL_SECONDS, _LONG_SECONDS = 0.03, 0.3
 _LEAST_SIZE = 10_000  # so that loading a dictionary does not make a little work look long
+_TOO_LARGE_TO_TRY = 20_000
 _BATCHES_PER_CORE = 12
 
 _jobs = ContextVar[int | None]("jobs", default=None)  # for a task that spreads its own parts
@@ -80,21 +81,30 @@ def spread(
     size: Callable[[Item], int],
     label: str,
     jobs: int | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> list[Value]:
-    """Each item's value, in their order. `task` must change nothing. `size` is the characters that it reads."""
+    """Each item's value, in their order. `task` must change nothing. `size` is the characters that it reads.
+
+    `meanwhile` is called if there are workers to wait for.
+    """
     jobs = _jobs.get() if jobs is None else Workers(jobs).jobs  # which refuses a wrong number
     sizes = [size(item) + 1 for item in items]
     if multiprocessing.parent_process() or sum(sizes) < _LEAST_SIZE:  # a worker's parent has the cores and the bar
         return list(map(task, items))
     outer = _jobs.set(jobs)
     try:
-        return _spread(task, items, sizes, label, jobs)
+        return _spread(task, items, sizes, label, jobs, meanwhile)
     finally:
         _jobs.reset(outer)
 
 
 def _spread(
-    task: Callable[[Item], Value], items: Sequence[Item], sizes: list[int], label: str, jobs: int | None
+    task: Callable[[Item], Value],
+    items: Sequence[Item],
+    sizes: list[int],
+    label: str,
+    jobs: int | None,
+    meanwhile: Callable[[], object],
 ) -> list[Value]:
     values: list[Any] = []
 
@@ -103,7 +113,9 @@ def _spread(
 
     total, done, began = sum(sizes), 0, time.monotonic()
     for item, own in zip(items, sizes, strict=True):
-        if (taken := time.monotonic() - began) > _TRIAL_SECONDS and taken * (total - done) > _LONG_SECONDS * done:
+        taken = time.monotonic() - began
+        looks_long = taken > _TRIAL_SECONDS and taken * (total - done) > _LONG_SECONDS * done
+        if (looks_long or own > _TOO_LARGE_TO_TRY) and len(values) < len(items) - 1:
             break
         values.append(task(item))
         done += own
@@ -124,6 +136,7 @@ def _spread(
             return values
         with _forked(work, count) as pool:
             running = {pool.submit(_run_inherited, batch): batch for batch in batches}
+            meanwhile()
             for future in as_completed(running):
                 keep(running[future], future.result())
     return values

@@ -5,8 +5,8 @@ from math import inf
 from typing import Literal
 
 from msgspec.structs import replace
-from scipy import special
 
+from harness.stats import special
 from harness.stats.contrasts import ALPHA, Contrast, detectable_difference, holm
 from probes.protocol import Finding
 from probes.results import Count, lower_by

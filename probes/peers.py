@@ -6,8 +6,8 @@ from statistics import median, median_low
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
-from scipy import special
 
+from harness.stats import special
 from harness.stats.contrasts import Contrast, Trial, contrast
 from harness.stats.intervals import TAIL
 from probes.audit_tests import LEAST_TARGETS, Test, allow_for_losses

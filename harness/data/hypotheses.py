@@ -221,6 +221,8 @@ def _chunk(row: Row, column: str, where: str) -> Chunk:
 
 def _amount(value: object) -> float | None:
     """Of a column that decides no transcript's fate, so that what is no number is merely unknown."""
+    if value is None:
+        return None
     try:
         number = float(value.replace(",", ".") if isinstance(value, str) else value)  # type: ignore[arg-type]
     except (TypeError, ValueError):

@@ -7,7 +7,6 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-import langcodes
 import regex
 
 from harness.console import say
@@ -22,6 +21,7 @@ from harness.text.language_codes import (
     language_of_code,
     language_of_name,
     tag_words,
+    usual_territory,
 )
 from harness.text.lexicon import in_dictionary
 
@@ -47,7 +47,7 @@ def _clues_in(name: str, *, is_config: bool = False) -> Iterator[Clue]:
     words = tag_words(name)
     for (before, word), after in zip(pairwise(["", *words]), [*words[1:], ""], strict=False):
         if (code := language_of_code(word)) in WHISPER_LANGUAGES:
-            is_locale = after in ("hans", "hant") or after.upper() == langcodes.get(code).maximize().territory
+            is_locale = after in ("hans", "hant") or after.upper() == usual_territory(code)
             is_alone = len(words) == 1 and len(word) == 2
             is_announced = before in _MULTILINGUAL_CORPORA or (is_config and not before)
             yield Clue(code, name, is_locale or is_alone or is_announced)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 from msgspec.structs import replace
-from scipy import special
 
+from harness.stats import special
 from harness.stats.intervals import TAIL, Floats, degrees_of_freedom, jackknife_variance, totals
 
 ALPHA, POWER = 0.05, 0.8

@@ -21,7 +21,7 @@ from harness.data.readers.records import known
 from harness.errors import PerturbError, UsageError
 from harness.files import Row
 from harness.spreading import spread
-from harness.stats import intervals
+from harness.stats import intervals, special
 from harness.stats.compounds import merged_edits, merged_errors
 from harness.text.edits import Edits, edit_operations
 from harness.text.language_codes import SCORED_BY_CHARACTER
@@ -182,7 +182,8 @@ class Scorer:
         counts, scored = np.zeros((*shape, 9)), np.zeros(shape, bool)
         if pairs:
             places = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-            counts[places], scored[places] = spread(count, pairs, lambda pair: len(pair[2]), "score", jobs), True
+            counts[places] = spread(count, pairs, lambda pair: len(pair[2]), "score", jobs, special.load)
+            scored[places] = True
         return list(map(self._summarize, systems, counts, scored))
 
     def _summarize(self, joined: Joined, counts: intervals.Floats, scored: NDArray[np.bool_]) -> Score:

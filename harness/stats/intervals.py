@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from harness.data.clips import Clip
+from harness.stats import special
 
 Floats = NDArray[np.float64]
 

@@ -5,8 +5,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
+from harness.stats import special
 from harness.stats.contrasts import ALPHA, holm
 from harness.stats.intervals import TAIL, Floats, degrees_of_freedom, jackknife_variance
 

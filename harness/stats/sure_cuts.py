@@ -15,7 +15,7 @@ from rapidfuzz.distance import Editops
 Ints = NDArray[np.int64]
 
 # In bytes. Each round looks for a seed only between the cuts that are known, where a shorter one is rare enough.
-_SEED_LENGTHS = (12, 7, 3)
+_SEED_LENGTHS = (11, 6, 4)
 _PLACE_BITS = 26
 _FAR = 1 << 30
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

@@ -75,6 +75,10 @@ def language_name(code: str) -> str:
     return str(_langcodes().get(code).display_name())
 
 
+def usual_territory(code: str) -> str:
+    return str(_langcodes().get(code).maximize().territory)
+
+
 def three_letter_code(language: str) -> str:
     """As SeamlessM4T names the language."""
     return _SEAMLESS.get(language) or (

@@ -19,6 +19,7 @@ MODEL = ModelSource("distilbert/distilgpt2", "2290a62682d06624634c1f46a6ad5be0f4
 
 _BAND_EDGES = (-13.0, -9.0, -6.0)  # log-probabilities
 _CONTEXT_WORDS = 60
+_READ = 50 * _CONTEXT_WORDS  # characters, which hold those words
 
 
 class _TextModel:
@@ -53,7 +54,7 @@ def add_guessability(clips: list[Clip], jobs: int | None) -> None:
     """Give each masked target its band, from 0 (hardest). Case, punctuation and digits make no difference."""
     questions = {
         (clip.id, mask.chars): (
-            " ".join(token_keys(clip.reference()[: mask.chars[0]])[-_CONTEXT_WORDS:]),
+            " ".join(token_keys(clip.reference()[max(0, mask.chars[0] - _READ) : mask.chars[0]])[-_CONTEXT_WORDS:]),
             mask.spoken or mask.text.lower(),
         )
         for clip in clips

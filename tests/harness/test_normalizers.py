@@ -97,7 +97,7 @@ def test_merged_edits_are_kaldialigns_on_random_words(vocabulary):
         assert_as_kaldialign(hypothesis, reference)
 
 
-@pytest.mark.parametrize(("seed_lengths", "longest"), [((12, 7, 3), 25), ((4, 2, 1), 4)])
+@pytest.mark.parametrize(("seed_lengths", "longest"), [((11, 6, 4), 25), ((4, 2, 1), 4)])
 def test_cutting_changes_nothing_where_passages_repeat_move_and_go_missing(monkeypatch, seed_lengths, longest):
     monkeypatch.setattr("harness.stats.sure_cuts._SEED_LENGTHS", seed_lengths)
     monkeypatch.setattr("harness.stats.compounds._MOST_UNCUT_CELLS", 0)

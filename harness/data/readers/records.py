@@ -41,9 +41,11 @@ class Request:
 
 def known(value: Any) -> str | None:
     """A label as text, or None where it says that nothing is known."""
+    if value is None:
+        return None
     if isinstance(value, float) and value.is_integer():  # a column with gaps, after a trip through pandas
         value = int(value)
-    text = "" if value is None else str(value).strip()
+    text = str(value).strip()
     return None if text.lower() in _UNKNOWN else text
 
 
@@ -72,8 +74,8 @@ def number_repeats(rows: list[tuple[str, Row]]) -> set[str]:
     named: dict[tuple[str, str], list[tuple[str, Row]]] = {}
     for where, row in rows:
         name = str(row.get("audio") or "")
-        if "hypothesis" in row and "text" in row and row.get("id") in (None, "") and not re.search(r"[/\\]", name):
-            if name.lower().endswith(AUDIO_SUFFIXES) and row.keys().isdisjoint(("offset", "start", "channel")):
+        if name.lower().endswith(AUDIO_SUFFIXES) and row.get("id") in (None, "") and not re.search(r"[/\\]", name):
+            if "hypothesis" in row and "text" in row and row.keys().isdisjoint(("offset", "start", "channel")):
                 named.setdefault((name, str(row.get("model"))), []).append((where, row))
     given = set()
     for (name, _), alike in named.items():
@@ -86,6 +88,8 @@ def number_repeats(rows: list[tuple[str, Row]]) -> set[str]:
 
 
 def seconds(value: Any, name: str, where: str) -> float | None:
+    if value is None:
+        return None
     if not isinstance(value, int | float):
         if (text := known(value)) is None:
             return None
