@@ -83,7 +83,7 @@ def in_a_copy(measure, *arguments):
 
 
 def whole_process(name, arguments):
-    return timed(*PERTURB, *name.split("_"), *arguments[:-1], "-o", arguments[-1])
+    return timed(*PERTURB, *name.split("_"), *arguments[:-1], "-o", arguments[-1], PYTHONDONTWRITEBYTECODE="")
 
 
 def growth():
@@ -95,6 +95,15 @@ def growth():
             print(f"{each[0]}, {count:,} words: {whole_process(*each)}; the work alone {work}")
 
 
+def whole_calls():
+    folder = scratch()
+    for name in SYSTEMS:
+        pairs = zip(read_passages(CALLS / "references"), read_passages(CALLS / name), strict=True)
+        table = ({"id": key, "text": said.text, "pred_text": heard.text} for (key, said, _), (_, heard, _) in pairs)
+        write_jsonl(folder / f"MODEL_{name}_DATASET_calls.jsonl", table)
+    print(f"leaderboard, the whole calls: {whole_process('leaderboard', (folder, scratch() / 'leaderboard'))}")
+
+
 def at_the_limit():
     # The longest hypothesis, too, must keep within it.
     count = len(" ".join(words("references"))[: MAX_TEXT_CHARACTERS * 98 // 100].split())
@@ -103,5 +112,5 @@ def at_the_limit():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("growth", "at_the_limit"):
+    for part in sys.argv[1:] or ("growth", "whole_calls", "at_the_limit"):
         globals()[part]()

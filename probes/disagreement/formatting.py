@@ -15,10 +15,10 @@ _REACH = 8  # words on either side of an edit that may belong to the same numera
 # Alone, these are not taken for numerals: Charles I, World War I, Henry V.
 _ROMAN_LETTERS = ({"i", "the first"}, {"i", "one"}, {"v", "the fifth"}, {"x", "the tenth"})
 
-_tokens = lru_cache(maxsize=1 << 5)(tokenize)
+_tokens = lru_cache(maxsize=1 << 7)(tokenize)
 
 
-@lru_cache(maxsize=1 << 5)
+@lru_cache(maxsize=1 << 7)
 def _numbers(text: str, language: str) -> list[Number]:
     return find_numbers(text, language, named=True)
 

@@ -55,7 +55,7 @@ def reworded(text: str, chars: Span, written: str, language: str) -> Rewording:
         more += 1 + more // 4
 
 
-@lru_cache(maxsize=1 << 6)
+@lru_cache(maxsize=1 << 8)  # more than any panel has voters
 def _anchors(text: str, hypothesis: str, language: str) -> Anchors:
     return Anchors(words_of(text, language).keys, words_of(hypothesis, language).keys)
 

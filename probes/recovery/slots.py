@@ -27,7 +27,7 @@ class Unit:
     number: Number | None = None
 
 
-@lru_cache(maxsize=1 << 6)
+@lru_cache(maxsize=1 << 8)
 def units_of(text: str, language: str, *, apart: bool = False) -> list[Unit]:
     """With `apart`, each part of a run such as "three two seven" is a number of its own."""
     tokens = tokenize(text)
