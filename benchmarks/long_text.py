@@ -2,13 +2,15 @@
 
 import multiprocessing
 import os
+import resource
 import sys
 import time
-import tracemalloc
 from bisect import bisect
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr
 from functools import cache
+
+import psutil
 
 import perturb
 from benchmarks.common import PERTURB, PREDICTIONS, saved, scratch, timed
@@ -64,22 +66,17 @@ def call(name, arguments):
         getattr(perturb, name)(*arguments, jobs=1)
 
 
-def seconds_of(name, arguments):
-    began = time.process_time()
+def work(name, arguments):
+    began, held = time.process_time(), psutil.Process().memory_info().rss
     call(name, arguments)
-    return time.process_time() - began
+    more = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - held
+    return f"{time.process_time() - began:.2f} s, {more / 2**20:.0f} MB"
 
 
-def megabytes_of(name, arguments):
-    tracemalloc.start()
-    call(name, arguments)
-    return tracemalloc.get_traced_memory()[1] / 2**20
-
-
-def in_a_copy(measure, *arguments):
-    """Of this process, which has imported and loaded everything, but has not seen the text."""
+def work_alone(*command):
+    """In a copy of this process, which has imported and loaded everything, but has not seen the text."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        return pool.submit(measure, *arguments).result()
+        return pool.submit(work, *command).result()
 
 
 def whole_process(name, arguments):
@@ -91,8 +88,7 @@ def growth():
         call(*each)
     for count in (1_000, 10_000):
         for each in commands(0, count).items():
-            work = f"{in_a_copy(seconds_of, *each):.2f} s, {in_a_copy(megabytes_of, *each):.1f} MB"
-            print(f"{each[0]}, {count:,} words: {whole_process(*each)}; the work alone {work}")
+            print(f"{each[0]}, {count:,} words: {whole_process(*each)}; the work alone {work_alone(*each)}")
 
 
 def whole_calls():
