@@ -40,7 +40,7 @@ def make_variants(stages: Stages) -> None:
 
 
 def note_conditions_left_out(stages: Stages) -> None:
-    for group in dict.fromkeys(each.group for each in stages.conditions):
+    for group in dict.fromkeys(each.group for each in stages.conditions if stages.runs_models):
         if any(
             inquiry.listeners[each.name] != stages.settings.models.keys() and inquiry.to_vary
             for inquiry in stages.inquiries

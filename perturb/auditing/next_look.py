@@ -41,7 +41,7 @@ def _cases(measurements: Measurements) -> Iterator[_Case]:
 
 def plan_next_look(stages: Stages, measurements: Measurements) -> str | None:
     """What it is for; None if nothing is left to do. Each step may make the ones after it needless."""
-    if stages.settings.full or not (stages.settings.models or any(each.draws.unfinished for each in stages.inquiries)):
+    if stages.settings.full or not (stages.runs_models or any(each.draws.unfinished for each in stages.inquiries)):
         return None
     cases = list(_cases(measurements))
     if growing := [

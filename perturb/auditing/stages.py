@@ -50,9 +50,9 @@ class Stages:
         given = settings.options
         self.options = Aligning(jobs=given.get("jobs"), device=given.get("device"), aligner=given.get("aligner"))
         self._transcribed: dict[Path, dict[str, Path]] = {}
-        self._last_heard: dict[tuple[Path, str], list[str]] = {}  # the ids, by manifest and model
+        self._last_heard: dict[tuple[Path, str], object] = {}  # the clips, by manifest and model
         self._native = cache(self._find_native)
-        self._runs_models = bool(settings.models) and any(clip.audio for each in datasets for clip in each.clips)
+        self.runs_models = bool(settings.models) and any(clip.audio for each in datasets for clip in each.clips)
         self.inquiries = [
             self._inquiry(probe, group)
             for probe in self.probes
@@ -60,7 +60,7 @@ class Stages:
         ]
         for benchmark in benchmarks:
             # Others' files cover all clips, and only the same clips can be ranked or voted on.
-            everything = settings.full or bool(self.imported) or not (self._runs_models and self.hears_all_clips)
+            everything = settings.full or bool(self.imported) or not (self.runs_models and self.hears_all_clips)
             benchmark.draws = Draws(everything=everything)
             if not benchmark.control_source:
                 what, enable = (
@@ -75,7 +75,7 @@ class Stages:
             for each in self.conditions
             if not probe.needs_control and {each.group, each.name}.isdisjoint(probe.skipped_conditions)
         ]
-        is_free = not (self._runs_models or probe.needs_control)
+        is_free = not (self.runs_models or probe.needs_control)
         inquiry = Inquiry(probe, benchmarks, suitable, Draws(everything=self.settings.full or is_free))
         for condition in suitable if self.settings.full else ():
             inquiry.listeners[condition.name].update(self.settings.models)
@@ -103,15 +103,15 @@ class Stages:
                 "device": None if settings.get("endpoint") else self.options["device"],
             }
             for manifest in manifests:
-                ids = [clip.id for clip in load_dataset(manifest).clips]
-                if self._last_heard.get((manifest, name)) == ids:
+                sounds = [(clip.id, clip.audio_sha256) for clip in load_dataset(manifest).clips]
+                if self._last_heard.get((manifest, name)) == sounds:
                     continue
                 output = manifest.parent / f"{manifest.stem}-hyps" / f"{file_stem(name)}.jsonl"
                 try:
                     done = transcribe(manifest, output, model=name, **settings)
                     say(f"{manifest.parent.name if manifest.stem == 'manifest' else manifest.stem}, {done}")
                     self._transcribed.setdefault(manifest, {})[name] = output
-                    self._last_heard[manifest, name] = ids
+                    self._last_heard[manifest, name] = sounds
                 except NothingUsable as error:
                     self.lacks(f"{name} on {manifest.parent.name}", str(error), "audio that can be read")
             unload_models()
