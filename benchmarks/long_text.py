@@ -103,8 +103,7 @@ def whole_calls():
 def at_the_limit():
     # The longest hypothesis, too, must keep within it.
     count = len(" ".join(words("references"))[: MAX_TEXT_CHARACTERS * 98 // 100].split())
-    for each in commands(0, count).items():
-        print(f"{each[0]}, {count:,} words: {whole_process(*each)}")
+    print(f"score, {count:,} words: {whole_process('score', commands(0, count)['score'])}")
 
 
 if __name__ == "__main__":
