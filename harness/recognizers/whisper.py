@@ -3,12 +3,13 @@
 import hashlib
 import threading
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import torch
+from transformers import BatchFeature
 from transformers.modeling_outputs import BaseModelOutput
 
 from harness.audio.samples import SPEECH_RATE, Samples
@@ -74,9 +75,11 @@ class WhisperModel:
 
     def features(self, speeches: list[Samples]) -> Any:
         whole = {"truncation": False, "padding": "longest"} if len(speeches[0]) > self.window_samples else {}
-        inputs = self.processor.feature_extractor(
-            speeches, sampling_rate=SPEECH_RATE, return_tensors="pt", return_attention_mask=True, **whole
+        extract = partial(
+            self.processor.feature_extractor, sampling_rate=SPEECH_RATE, return_tensors="pt", return_attention_mask=True
         )
+        clips = [extract(speech, **whole) for speech in speeches]  # a batch's spectra would not fit the cache
+        inputs = BatchFeature({name: torch.cat([each[name] for each in clips]) for name in clips[0]})
         return inputs.to(self.model.device, self.model.dtype)
 
     def prompt(self, language: str, task: str) -> dict[str, str]:

@@ -42,7 +42,8 @@ def make_variants(stages: Stages) -> None:
 def note_conditions_left_out(stages: Stages) -> None:
     for group in dict.fromkeys(each.group for each in stages.conditions if stages.runs_models):
         if any(
-            inquiry.listeners[each.name] != stages.settings.models.keys() and inquiry.to_vary
+            inquiry.to_vary and not inquiry.has_asked(model, each.name)
+            for model in stages.settings.models
             for inquiry in stages.inquiries
             for each in inquiry.conditions
             if each.group == group
@@ -93,9 +94,9 @@ class _Maker:
         )
         return self._make(name, data, lambda output: condition.make(Order(data, output, *rest))) if data else None
 
-    def _subset(self, name: str, clips: list[Clip], inquiries: list[Inquiry]) -> Path | None:
+    def _subset(self, name: str, clips: list[Clip], condition: Condition, inquiries: list[Inquiry]) -> Path | None:
         """Of the benchmark's clips, or of their variants, those that these probes want to hear again."""
-        ids, own = {key for each in inquiries for key in each.to_vary}, clips is self.clips
+        ids, own = {key for each in inquiries for key in each.to_vary_in(condition.name)}, clips is self.clips
         if not (chosen := [clip for clip in clips if (clip.id if own else clip.parent) in ids]):
             return None
         write_manifest(path := self.benchmark.folder / f"{name}.jsonl", chosen)
@@ -122,16 +123,18 @@ class _Maker:
 
     def _in_voice(self, condition: Condition, inquiries: list[Inquiry]) -> None:
         if spoken := self._order(
-            f"voice-{condition.name}", condition, self._subset("with-targets", self.clips, inquiries), None
+            f"voice-{condition.name}", condition, self._subset("with-targets", self.clips, condition, inquiries), None
         ):
             unmasked = [each for each in inquiries if not each.probe.needs_masks]
             self._add(
-                condition.name, self._subset(f"spoken-{condition.name}", load_dataset(spoken).clips, unmasked), unmasked
+                condition.name,
+                self._subset(f"spoken-{condition.name}", load_dataset(spoken).clips, condition, unmasked),
+                unmasked,
             )
             self._mask(condition.name, spoken, [each for each in inquiries if each.to_vary])
 
     def _around_targets(self, condition: Condition, inquiry: Inquiry) -> None:
         probe = inquiry.probe
         targets, masked = probe.targets_name or probe.name, self.benchmark.manifests[probe.name].get(REAL)
-        data = masked if probe.needs_masks else self._subset(f"with-{targets}", self.clips, [inquiry])
+        data = masked if probe.needs_masks else self._subset(f"with-{targets}", self.clips, condition, [inquiry])
         self._add(condition.name, self._order(f"{condition.name}-{targets}", condition, data, targets), [inquiry])

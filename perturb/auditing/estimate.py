@@ -62,7 +62,7 @@ def _audible(clips: Iterable[Clip]) -> list[Clip]:
 
 def _seconds_to_hear(recognizer: Recognizer, clips: list[Clip], variants: int, jobs: int | None) -> float:
     new, cores = untranscribed(clips, recognizer, jobs), jobs or core_count()
-    count = max(_TIMED_CLIPS, recognizer.batch_size * min(cores, _TIMED_CLIPS) // 4)
+    count = max(_TIMED_CLIPS, recognizer.batch_size * min(cores, _TIMED_CLIPS) // 8)
     if len(timed := new[:: max(1, len(new) // (count + 1))][: count + 1]) > 1:
         transcribe_clips([timed.pop()], recognizer, jobs)  # which starts the model
         began = time.perf_counter()

@@ -58,6 +58,11 @@ class Benchmark:
             self.heard[side] = self.subset(side, "sample", self.heard_ids[side])
 
 
+def pool_of(about: str | None) -> str | None:
+    """The contrast of one pair, such as "titles: mr/mister", draws on its family's clips."""
+    return about and about.partition(": ")[0]
+
+
 @dataclass(eq=False)
 class Inquiry:
     """One probe on one benchmark, or on all that it pools."""
@@ -66,10 +71,13 @@ class Inquiry:
     benchmarks: list[Benchmark]
     conditions: list[Condition]  # those that suit the probe
     draws: Draws
-    listeners: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # the models, by condition
+    # By condition: the models that hear it, and what it is for: the `about` of pools, or None for all.
+    listeners: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    asked: dict[str, set[str | None]] = field(default_factory=lambda: defaultdict(set))
     drawn: dict[Benchmark, dict[str, Path]] = field(default_factory=dict)  # the manifests, by side
     to_vary: set[str] = field(default_factory=set)  # the ids of the drawn clips to hear under other conditions
     varies_all: bool = True  # whether a larger draw would leave those as they are
+    _pooled: dict[str | None, set[str]] = field(default_factory=lambda: defaultdict(set))  # the ids, by `about`
 
     @property
     def name(self) -> str:
@@ -77,6 +85,21 @@ class Inquiry:
 
     def has(self, probe: str, benchmark: str) -> bool:
         return probe == self.probe.name and benchmark in (self.name, *(each.name for each in self.benchmarks))
+
+    def ask(self, model: str, condition: str, about: str | None = None) -> None:
+        """`about` names a contrast."""
+        self.listeners[condition].add(model)
+        self.asked[condition].add(pool_of(about) if pool_of(about) in self._pooled else None)
+
+    def has_asked(self, model: str, condition: str, about: str | None = None) -> bool:
+        return model in self.listeners[condition] and not self.asked[condition].isdisjoint({None, pool_of(about)})
+
+    def is_left_out(self, model: str, condition: str, about: str | None) -> bool:
+        return any(each.name == condition for each in self.conditions) and not self.has_asked(model, condition, about)
+
+    def to_vary_in(self, condition: str) -> set[str]:
+        asked = self.asked[condition]
+        return self.to_vary if None in asked else self.to_vary & {key for about in asked for key in self._pooled[about]}
 
     def _all_of(self, side: str) -> list[Clip]:
         return [clip for each in self.benchmarks for clip in each.clips.get(side, ())]
@@ -86,7 +109,10 @@ class Inquiry:
         probe, sides = self.probe, list(self.benchmarks[0].clips)
         if probe.needs_control and CONTROL not in sides:
             return {each: each.heard_ids for each in self.benchmarks}
-        drawn = {id(clip) for own in self.draws.draw(probe.pools(self._all_of(s), seed) for s in sides) for clip in own}
+        pools = {side: probe.pools(self._all_of(side), seed) for side in sides}
+        for pool in pools[REAL]:
+            self._pooled[pool.about].update(clip.id for clip in pool.clips)
+        drawn = {id(clip) for own in self.draws.draw(pools.values()) for clip in own}
         chosen: dict[Benchmark, dict[str, set[str]]] = defaultdict(dict)
         for benchmark, side in ((benchmark, side) for benchmark in self.benchmarks for side in sides):
             clips = benchmark.clips[side]

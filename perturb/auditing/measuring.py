@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Any, NamedTuple
 
 from harness.data.accounting import account_for
@@ -182,5 +183,5 @@ class Measurements:
             label = control_label(controls, self.stages.settings.cutoff(model))
             unmatched = next((each.match.unmatched for each in matches if each.match.unmatched), None)
             unmatched = unmatched or (unevenly_masked(benchmarks[0].masked) if probe.needs_masks else None)
-            untried = {each.name for each in inquiry.conditions if model not in inquiry.listeners[each.name]}
-            self.models[model].contrasts += planned_tests(probe, name, own, label, unmatched, untried)
+            is_left_out = partial(inquiry.is_left_out, model)
+            self.models[model].contrasts += planned_tests(probe, name, own, label, unmatched, is_left_out)

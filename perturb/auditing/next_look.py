@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from perturb.auditing.inquiries import Inquiry
+from perturb.auditing.inquiries import Inquiry, pool_of
 from perturb.auditing.measuring import Measurements
 from perturb.auditing.stages import Stages
 from probes.audit_tests import Test
@@ -49,23 +49,23 @@ def plan_next_look(stages: Stages, measurements: Measurements) -> str | None:
     ]:
         return f"more clips for {', '.join(dict.fromkeys(each.probe.name for each in growing))}"
     cases = [case for case in cases if case.model in stages.settings.models and case.inquiry.to_vary]
-    if added := _add_listeners((case, voice) for case in cases for voice in _deciding_voices(case)):
+    if added := _add_listeners((case, *each) for case in cases for each in _deciding_voices(case)):
         return f"another voice for {added}"
     accused = [
         case
         for case in cases
         if any(case.inquiry.has(each.probe, each.benchmark) for each in measurements.models[case.model].accused)
     ]
-    added = _add_listeners((case, each.name) for case in accused for each in case.inquiry.conditions)
+    added = _add_listeners((case, each.name, None) for case in accused for each in case.inquiry.conditions)
     return added and f"the conditions that explain the finding of {added}"
 
 
-def _add_listeners(wanted: Iterable[tuple[_Case, str]]) -> str | None:
-    """The names of the probes that got any."""
-    new = [(case, condition) for case, condition in wanted if case.model not in case.inquiry.listeners[condition]]
-    for case, condition in new:
-        case.inquiry.listeners[condition].add(case.model)
-    return ", ".join(dict.fromkeys(case.inquiry.probe.name for case, _ in new)) or None
+def _add_listeners(wanted: Iterable[tuple[_Case, str, str | None]]) -> str | None:
+    """Each with a condition, and the contrast that it is for. Gives the names of the probes that got any."""
+    new = [(case, name, about) for case, name, about in wanted if not case.inquiry.has_asked(case.model, name, about)]
+    for case, condition, about in new:
+        case.inquiry.ask(case.model, condition, about)
+    return ", ".join(dict.fromkeys(case.inquiry.probe.name for case, *_ in new)) or None
 
 
 def _draw_more(inquiry: Inquiry, cases: list[_Case]) -> bool:
@@ -84,29 +84,28 @@ def _draw_more(inquiry: Inquiry, cases: list[_Case]) -> bool:
 def _is_open(case: _Case, about: str | None) -> bool:
     """Whether more clips from the pools of this name could change the model's verdict."""
 
-    def belongs(name: str | None) -> bool:
-        return about is None or (name or "").partition(": ")[0] == about
-
     inquiry = case.inquiry
     is_final = inquiry.varies_all and not inquiry.probe.needs_corrections  # for the voices
-    if tests := [each for each in case.tests if belongs(each.about)]:
+    if tests := [each for each in case.tests if about in (None, pool_of(each.about))]:
         return not all(is_settled(each) or (each.against == "another voice" and is_final) for each in tests)
-    rates = [each for each in case.alone if belongs(each.about)]
+    rates = [each for each in case.alone if about in (None, pool_of(each.about))]
     if inquiry.to_vary and any(map(may_differ_by_voice, rates)):  # a voice will give it a contrast to go by
         return not is_final and any(case.model in each for each in inquiry.listeners.values())
     return not (rates and all(map(stays_low, rates)))
 
 
-def _deciding_voices(case: _Case) -> Iterator[str]:
-    """Voices must agree, so the cheapest is tried first, and one that shows no difference is enough."""
+def _deciding_voices(case: _Case) -> Iterator[tuple[str, str | None]]:
+    """Each with its contrast. Voices must agree, so the cheapest is tried first, and one that shows no difference is enough."""
     cost = {each.name: each.seconds_per_clip for each in case.inquiry.conditions}
     tests = {each.about: each for each in case.tests if each.against == "another voice"}
-    for test in filter(is_promising, tests.values()):
-        comparison = next(each for each in case.against(test.control) if each.about == test.about)
-        yield from next(voices for voices in comparison.voices if test.control in voices)
+    for about, test in tests.items():
+        if is_promising(test):
+            sets = next(each.voices for each in case.against(test.control) if each.about == about)
+            yield from ((voice, about) for voice in next(each for each in sets if test.control in each))
     for comparison in (each for each in case.alone if each.about not in tests and may_differ_by_voice(each)):
+        about = comparison.about
         for voices in (each for each in comparison.voices if cost.keys() >= {*each}):
-            tried = [each for each in voices if case.model in case.inquiry.listeners[each]]
-            if all(any(each.about == comparison.about for each in case.against(voice)) for voice in tried):
-                yield from sorted({*voices} - {*tried}, key=cost.__getitem__)[:1]
+            untried = [each for each in voices if not case.inquiry.has_asked(case.model, each, about)]
+            if all(voice in untried or about in {each.about for each in case.against(voice)} for voice in voices):
+                yield from ((voice, about) for voice in sorted(untried, key=cost.__getitem__)[:1])
                 break

@@ -1,7 +1,7 @@
 """The contrasts that an audit tests, which are fixed before any result is seen."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -61,11 +61,11 @@ def planned_tests(
     results: Mapping[str, Result[Any]],
     control: str,
     unmatched: str | None,
-    untried: Collection[str] = (),
+    is_left_out: Callable[[str, str | None], bool] = lambda voice, about: False,
 ) -> list[Test]:
     """`results` are one model's, by condition. `control` is what the control audio is called.
 
-    `untried` voices were left out because another has shown no difference, so that they could not agree on one.
+    A voice `is_left_out` of a contrast if it could not flag, as when one that must agree with it shows no difference.
     """
     tests = []
     for comparison in compare_results(probe, results[REAL], results[CONTROL]) if CONTROL in results else ():
@@ -76,9 +76,10 @@ def planned_tests(
     for condition in (name for name in results if name not in (REAL, CONTROL)):
         for comparison in compare_results(probe, results[REAL], results[condition]):
             by_voice[comparison.about][condition] = comparison
-    for own in by_voice.values():
-        possible = (names for names in next(iter(own.values())).voices if {*own, *untried} >= {*names})
-        if voices := [name for name in next(possible, ()) if name in own]:
+    for about, own in by_voice.items():
+        sets = next(iter(own.values())).voices
+        possible = (names for names in sets if all(name in own or is_left_out(name, about) for name in names))
+        if voices := [name for name in next(possible, ()) if not is_left_out(name, about)]:
             test = _weakest([_test(probe, benchmark, own[voice], voice) for voice in voices])
             tests.append(replace(test, against="another voice", finding="recognises"))
     return tests

@@ -78,7 +78,8 @@ class Stages:
         is_free = not (self.runs_models or probe.needs_control)
         inquiry = Inquiry(probe, benchmarks, suitable, Draws(everything=self.settings.full or is_free))
         for condition in suitable if self.settings.full else ():
-            inquiry.listeners[condition.name].update(self.settings.models)
+            for model in self.settings.models:
+                inquiry.ask(model, condition.name)
         return inquiry
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -109,6 +109,7 @@ def _margins(recognizer: NativeRecognizer, planned: tuple[Clip, list[Target]]) -
     model, speech = recognizer.ready(), read_audio(clip, max_seconds=LONGEST_SCORED_CLIP).mono()
     heard = model.listen(speech)
     silence = model.listen(np.zeros_like(speech)) if isinstance(targets[0], Masked) else None
+    log_probability = cache(lambda text: model.log_probability(heard, text, clip.lang))  # targets share the reference
 
     def margin(target: Target) -> float | None:
         try:
@@ -116,7 +117,7 @@ def _margins(recognizer: NativeRecognizer, planned: tuple[Clip, list[Target]]) -
                 text = as_written(clip.reference())
                 pair = [model.span_log_probability(audio, text, *target.chars, clip.lang) for audio in (heard, silence)]
             else:
-                pair = [model.log_probability(heard, text, clip.lang) for text in _readings(clip, target)]
+                pair = [*map(log_probability, _readings(clip, target))]
         except Skip:
             return None
         return float(pair[0] - pair[1]) if np.isfinite(pair).all() and pair[0] != pair[1] else None

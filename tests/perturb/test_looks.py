@@ -22,7 +22,7 @@ from perturb.perturbations.protocol import Change, Condition
 from perturb.perturbations.writing import write_variant
 from probes import audit_tests
 from probes.stopping import is_settled
-from tests.support import jsonl
+from tests.support import jsonl, rows
 from tests.toys.perturbations.quieten import Quieten, QuietStep
 
 WRONG, RIGHT = "we agree on this", "we all agree on this"
@@ -147,6 +147,14 @@ def test_voices_are_heard_only_where_they_can_flag_or_explain(audit, tmp_path):
     assert flagged == {"by sound": ["recognises"]}
     assert "--full" in [each["enable"] for each in report["not_run"]]
     assert verdicts(audit(models, data, probes="switching,voices", full=True)[0]) == verdicts(report)
+
+
+def test_a_voice_says_only_the_clips_that_could_show_a_difference(audit, tmp_path):
+    texts = {True: ("MISTER SMITH IS HERE", "Mr. Smith is here."), False: ("THE COLOUR IS HERE", "The colour is here.")}
+    table = [row | {"text": texts[n < 30][0]} for n, row in enumerate(rows(side(tmp_path, "b", 50, "")))]
+    models = {"british": lambda number, *_: texts[number < 30][1]}
+    _, heard = audit(models, jsonl(tmp_path / "b.jsonl", table), probes="switching,voices")
+    assert heard == {("british", "real"): 50, ("british", "generic-2"): 20}
 
 
 def test_a_panel_votes_on_more_clips_until_it_has_found_enough_errors(audit, tmp_path, monkeypatch):
