@@ -3,7 +3,7 @@
 import sys
 import time
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -56,11 +56,13 @@ def failures(data: Path, most: int = 30) -> None:
     pairs = list(pairwise(clips))[:: len(clips) // most + 1]
     right = [cost(clip) for clip, _ in pairs]
     wrong = [cost(replace(clip, text=other.text)) for clip, other in pairs]
-    for label, costs, outcome in (("masked", right, True), ("skipped", right, False), ("wrong text", wrong, False)):
-        if group := [each[1:] for each in costs if each[0] == outcome]:
+    for (text, costs), masked in product((("right", right), ("wrong", wrong)), (True, False)):
+        if group := [each[1:] for each in costs if each[0] == masked]:
             spent, heard = map(sum, zip(*group, strict=True))
             each = f"{1000 * spent / len(group):.0f} ms a clip, {1000 * spent / heard:.0f} ms a second of audio"
-            print(f"{data.name}, {label}: {len(group)} clips, {each}", flush=True)
+            print(
+                f"{data.name}, {text} text, {'masked' if masked else 'skipped'}: {len(group)} clips, {each}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -219,9 +219,9 @@ def _trace(
         if not is_null[state]:
             key, row = state, row - 1
             path[row] = state
-        for arc in range(first_arc[key] - 2, first_arc[key + 1] + 0):
+        for arc in range(first_arc[key] - 2, first_arc[key + 1]):  # its stay and its step come first
             if arc >= first_arc[key]:
-                source, weight = sources[arc] + 0, weights[arc]
+                source, weight = sources[arc], weights[arc]
             elif arc == first_arc[key] - 2:
                 source, weight = state, stays[state]
             else:
