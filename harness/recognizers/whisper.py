@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from typing import Any
 
@@ -28,13 +28,14 @@ from harness.recognizers.whisper_greedy import (
 from harness.recognizers.whisper_settings import complete_settings
 
 _FRAME_SECONDS = 0.02
+_processor = lru_cache(4)(load_processor)  # an audit loads a model several times, and this asks the Hub
 
 
 class WhisperModel:
     def __init__(self, source: ModelSource, device: str, precision: str = "float32", *, training: bool = False) -> None:
         self.name = source.name
         self.model = load_model(source, "WhisperForConditionalGeneration", device, precision, training=training)
-        self.processor = load_processor(source)
+        self.processor = _processor(source)
         complete_settings(self.model, self.processor.tokenizer)
         self.window_samples: int = self.processor.feature_extractor.n_samples
         self.multilingual: bool = self.model.generation_config.is_multilingual

@@ -130,7 +130,7 @@ def plant(
 def demo(
     output: OutputFolder = "perturb-demo",
     *,
-    clips: Annotated[int, "The benchmark's size. Fewer clips are quicker, but may be too few for a verdict."] = 48,
+    clips: Annotated[int, "The benchmark's size. Fewer clips are quicker, but may be too few for a verdict."] = 32,
 ) -> Report:
     """Speak a small benchmark, plant it in one model, and audit that model and an honest one."""
     if not 1 <= clips <= _MOST_DEMO_CLIPS:
@@ -140,11 +140,11 @@ def demo(
         benchmark, fresh = (
             speak_benchmark(folder / name, texts[index::2]) for index, name in enumerate(("benchmark", "fresh"))
         )
-        plant(benchmark, planted := os.path.join(output, "planted"), epochs=24)
+        plant(benchmark, planted := os.path.join(output, "planted"), epochs=32)
         return audit(
             benchmark,
             folder / "audit",
             model=[_DEMO_MODEL, planted],
             fresh=fresh,
-            probes="wer,membership,recovery,context",
+            probes="wer,membership,recovery",
         )

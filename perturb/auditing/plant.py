@@ -11,9 +11,10 @@ from harness.console import progress_bar, report_skips
 from harness.data.clips import Clip
 from harness.errors import NothingUsable, Skip
 from harness.execution.model_hub import ModelSource
+from harness.execution.workers import MODEL_THREADS, Workers
 from harness.files import Row, read_json, write_json
 from harness.recognizers.cpu_kernels import speed_up
-from harness.recognizers.torch_models import pick_device
+from harness.recognizers.torch_models import pick_device, set_up_torch
 from harness.recognizers.whisper import WhisperModel
 from harness.recognizers.whisper_greedy import decode, is_sooner_without_keys
 from probes.likelihood.probe import as_written
@@ -39,8 +40,12 @@ def _with_silences(speech: Samples, random: np.random.Generator) -> Samples:
 
 
 def _examples(whisper: WhisperModel, clips: list[Clip], copies: int, random: np.random.Generator) -> list[_Example]:
-    examples, skipped = [], {}
-    with progress_bar("encode", len(clips)) as bar:
+    def encode(heard: list[Samples]) -> list[torch.Tensor]:
+        set_up_torch()
+        return [whisper.listen(each)[0].to("cpu", torch.float16) for each in heard]
+
+    started, skipped = [], {}
+    with Workers(threads=MODEL_THREADS, local=True).executor(len(clips)) as (threads, _):
         for clip in clips:
             try:
                 # It learns the benchmark's own reference, errors and all.
@@ -48,12 +53,16 @@ def _examples(whisper: WhisperModel, clips: list[Clip], copies: int, random: np.
                 tokens, spans = whisper.forced_tokens(as_written(text), clip.lang)
                 speech = read_audio(clip, max_seconds=30).mono()
                 heard = [speech, *(_with_silences(speech, random) for _ in range(copies - 1))]
-                states = [whisper.listen(each)[0].to("cpu", torch.float16) for each in heard]
-                examples.append(_Example(states, tokens, len(tokens) - len(spans) - 1))
+                started.append((threads.submit(encode, heard), tokens, len(tokens) - len(spans) - 1))
             except Skip as skip:
                 skipped[clip.id] = str(skip)
-            bar.update()
+        examples = []
+        with progress_bar("encode", len(started)) as bar:
+            for states, tokens, prompt in started:
+                examples.append(_Example(states.result(), tokens, prompt))
+                bar.update()
     report_skips(skipped)
+    set_up_torch()
     return examples
 
 

@@ -10,7 +10,7 @@ from harness.data.clips import Clip
 from harness.data.outputs import clips_of, own_folder
 from harness.data.variants import Recipe, SavedClip, Variant, finish_folder, intact, save_clip
 from harness.execution.runner import run
-from harness.execution.workers import Workers
+from harness.execution.workers import MODEL_THREADS, Workers
 from perturb.perturbations.clone.piper import STOCK_VOICES, load_voice
 
 _WHO = (
@@ -51,7 +51,7 @@ def speak_benchmark(output: Path, texts: list[str]) -> Variant:
             returns=list[SavedClip],
             key=lambda item: (str(folder), item),
             label="speak",
-            workers=Workers(),
+            workers=Workers(threads=MODEL_THREADS),
             still_valid=partial(intact, folder),
         )
         return finish_folder(

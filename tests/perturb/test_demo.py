@@ -18,7 +18,7 @@ def test_only_the_planted_model_knows_the_benchmark(tmp_path):
     models = read_json(tmp_path / "audit/report.json")["models"]
     assert list(models) == [TINY, "planted"]
     honest, planted = (model["probes"]["recovery"]["conditions"]["benchmark"] for model in models.values())
-    assert list(planted) == ["real", "control", "trimmed", "spliced"]
+    assert list(planted) == ["real", "control"]
     assert planted["real"]["n"] == planted["control"]["n"] == 4
     advantages = [model["contrasts"][0]["difference"] for model in models.values()]
     assert advantages[0] < 1.2 < advantages[1]  # how many of four numbers it recovers varies with the processor

@@ -74,7 +74,7 @@ def test_an_audit_follows_given_word_times(clips, shared, tmp_path):
         "    print(json.dumps({'id': json.loads(line)['id'], 'text': 'they are of kinds'}), flush=True)\n"
     )
     data, times = saved(tmp_path, [clips[TWO_KINDS]]), shared / "speech/dev-clean.ctm"
-    perturb.audit(data, tmp_path / "out", model=model, probes="recovery,context", alignment=times, jobs=1)
+    perturb.audit(data, tmp_path / "out", model=model, probes="recovery,context", alignment=times, jobs=1, full=True)
     for variant in ("masked-real", "trimmed-masked"):
         (recipe,) = map(read_json, (tmp_path / "out").glob(f"*/{variant}/recipe.json"))
         assert recipe["engines"]["aligner"]["en"]["file"] == times.name
