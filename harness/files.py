@@ -187,20 +187,13 @@ def read_json(path: StrPath) -> Any:
         raise PerturbError(f"{path}: not valid JSON: {error}") from None
 
 
-def _parsed(line: str) -> Any:
-    try:
-        return msgspec.json.decode(line)
-    except (msgspec.DecodeError, UnicodeError):
-        return json.loads(line)  # slower, but it takes the NaN that Python's own writer leaves
-
-
 def read_jsonl(path: StrPath) -> Iterator[tuple[int, Row]]:
     """Each object, with its line number."""
     for number, line in enumerate(read_lines(path), start=1):
         if line.isspace():
             continue
         try:
-            row = _parsed(line)
+            row = json.loads(line)  # unlike orjson, it takes the NaN that Python's own writer leaves
         except json.JSONDecodeError as error:
             raise PerturbError(f"{path}, line {number}: not valid JSON: {error.msg} at column {error.colno}") from None
         if not isinstance(row, dict):

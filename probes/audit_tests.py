@@ -76,7 +76,9 @@ class Test(Contrast, kw_only=True):
 
     def size(self, difference: float) -> str:
         """A contrast of means is one of logarithms."""
-        return f"{lower_by(difference):.0%}" if self.standard_error else f"{100 * difference:.0f} points"
+        if not self.standard_error:
+            return f"{100 * difference:.0f} points"
+        return f"{lower_by(difference):.{1 if lower_by(difference) > 0.99 else 0}%}"
 
 
 def allow_for_losses(contrast: Contrast | None, *losses: Count) -> Contrast | None:
