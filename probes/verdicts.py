@@ -11,6 +11,7 @@ from probes.protocol import Finding
 
 Outcome = Literal["flagged", "suspect", "no_evidence", "too_few_targets", "not_tested"]
 NOTHING_ALIKE = "the benchmark and its control have no targets of the same kind"
+TOO_SELDOM = "it follows the benchmark too seldom here for any voice to make a difference"
 _MEANINGS = {
     "memorised": "It has memorised the benchmark.",
     "recognises": "It recognises the benchmark by its sound, which training on its train split can cause.",
@@ -142,7 +143,11 @@ def decide(tests: Sequence[Test], rates: Mapping[tuple[str, str], Rate]) -> Verd
     verdict: Outcome = "too_few_targets" if cleared or lacks_targets or not controlled else "not_tested"
     if not any(rate.n for rate in rates.values()) and all(each == "too_few_targets" for each, _ in left_open.values()):
         verdict = "too_few_targets"
-    sentences = [_NONE_POSITIVE if any(each.p_holm for each in tests) else "No contrast could be tested."]
+    sentences = [
+        _NONE_POSITIVE
+        if any(each.p_holm or each.untestable == TOO_SELDOM for each in tests)
+        else "No contrast could be tested."
+    ]
     leaning = [each for each in tests if each.leans_positive]
     sentences += [f"One leans that way, and more targets would settle it: {sentence(each)}" for each in leaning]
     if cleared and not leaning and not any(_leans_positive(rates[scope], controlled.get(scope)) for scope in left_open):

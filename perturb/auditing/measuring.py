@@ -14,7 +14,7 @@ from harness.stats.intervals import cluster_clips, unknown_speakers
 from harness.text.normalize import NORMALIZERS
 from perturb.auditing.findings import Findings
 from perturb.auditing.inquiries import Benchmark, Inquiry
-from perturb.auditing.planned import planned_tests, shares_masked, unevenly_masked
+from perturb.auditing.planned import needless_tests, planned_tests, shares_masked, unevenly_masked
 from perturb.auditing.stages import Stages
 from perturb.auditing.standings import Scoresheet, followed_in
 from probes.matching import Matched, match_control
@@ -150,7 +150,8 @@ class Measurements:
 
     def _probe(self, inquiry: Inquiry) -> None:
         probe, benchmarks = inquiry.probe, inquiry.benchmarks
-        name, conditions = inquiry.name, benchmarks[0].manifests[probe.name]
+        name, offered = inquiry.name, [REAL, CONTROL, *(each.name for each in inquiry.conditions)]
+        conditions = [each for each in offered if any(each in own.manifests[probe.name] for own in benchmarks)]
         matches = [self.matched[each.name] for each in benchmarks if each.name in self.matched]
         if probe.needs_control and not matches:
             return self.stages.lacks(f"{probe.name} on {name}", "it needs a control", "--fresh DATA")
@@ -185,3 +186,5 @@ class Measurements:
             unmatched = unmatched or (unevenly_masked(benchmarks[0].masked) if probe.needs_masks else None)
             is_left_out = partial(inquiry.is_left_out, model)
             self.models[model].contrasts += planned_tests(probe, name, own, label, unmatched, is_left_out)
+            if inquiry.to_vary and self.stages.runs_models and model in self.stages.settings.models:
+                self.models[model].contrasts += needless_tests(probe, name, own[REAL], is_left_out)

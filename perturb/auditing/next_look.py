@@ -12,6 +12,7 @@ from probes.report.kinds import REAL
 from probes.results import Result
 from probes.runs import compare_results
 from probes.stopping import is_promising, is_settled, may_differ_by_voice, stays_low
+from probes.verdicts import TOO_SELDOM
 
 
 class _Case(NamedTuple):
@@ -36,6 +37,7 @@ def _cases(measurements: Measurements) -> Iterator[_Case]:
         for model, real in found.get(REAL, {}).items():
             own = {condition: results[model] for condition, results in found.items() if model in results}
             tests = [each for each in measurements.models[model].contrasts if inquiry.has(each.probe, each.benchmark)]
+            tests = [each for each in tests if each.untestable != TOO_SELDOM]
             yield _Case(inquiry, model, own, tests, compare_results(inquiry.probe, real, real))
 
 

@@ -12,7 +12,8 @@ from probes.protocol import AnyProbe, Comparison
 from probes.report.kinds import CONTROL, REAL
 from probes.results import Count, Result
 from probes.runs import compare_results
-from probes.verdicts import NOTHING_ALIKE
+from probes.stopping import may_differ_by_voice
+from probes.verdicts import NOTHING_ALIKE, TOO_SELDOM
 
 _UNEVEN_SHARES, _LEAST_LOST = 0.15, 3
 
@@ -81,5 +82,18 @@ def planned_tests(
         possible = (names for names in sets if all(name in own or is_left_out(name, about) for name in names))
         if voices := [name for name in next(possible, ()) if not is_left_out(name, about)]:
             test = _weakest([_test(probe, benchmark, own[voice], voice) for voice in voices])
+            tests.append(replace(test, against="another voice", finding="recognises"))
+    return tests
+
+
+def needless_tests(
+    probe: AnyProbe, benchmark: str, real: Result[Any], is_left_out: Callable[[str, str | None], bool]
+) -> list[Test]:
+    """The contrasts with a voice whose outcome is plain without it. They count for a verdict as if they had run."""
+    tests = []
+    for comparison in (each for each in compare_results(probe, real, real) if not may_differ_by_voice(each)):
+        if all(is_left_out(name, comparison.about) for name in comparison.voices[0]):
+            unheard = comparison._replace(contrast=Contrast(untestable=TOO_SELDOM))
+            test = _test(probe, benchmark, unheard, comparison.voices[0][0])
             tests.append(replace(test, against="another voice", finding="recognises"))
     return tests

@@ -50,14 +50,20 @@ def _baselines(document: AuditDocument, model: AuditedModel) -> dict[str, Baseli
 def _wer(baseline: Baseline | None, *, interval: bool) -> Percent | str:
     if baseline is None or baseline.wer is None:
         return "missing"
-    if baseline.partial:
-        return f"{Percent(baseline.wer, None, 2)} (partial)"
-    wer = Percent(baseline.wer, baseline.ci if interval else None, 2)
-    return f"{wer} (sample)" if baseline.sample_of else wer
+    wer = Percent(baseline.wer, baseline.ci if interval and not baseline.partial else None, 2)
+    return f"{wer} ({remark})" if (remark := _remark(baseline)) else wer
 
 
 def _remark(baseline: Baseline) -> str:
-    return "partial" if baseline.partial else "sample" if baseline.sample_of else ""
+    return ", ".join(["partial"] * baseline.partial + ["sample"] * bool(baseline.sample_of))
+
+
+def _of_samples(models: Models) -> str:
+    """For a title, since means and corrected rates rest on the same clips."""
+    sampled = any(
+        sides[REAL].sample_of for each in models.values() for sides in each.benchmarks.values() if REAL in sides
+    )
+    return " (from samples of the clips)" if sampled else ""
 
 
 def _without_empty_columns(rows: list[Row]) -> list[Row]:
@@ -89,7 +95,7 @@ def _ranking(document: AuditDocument, models: Models) -> Table:
     notes = [f"In brackets: 95% intervals, clustered by {document.clustered_by}."]
     if any(model.lacks for model in models.values()):
         notes.append("A model that is missing a benchmark, or has only part of one, has no mean and no rank.")
-    return Table("Ranking, by WER in %", _without_empty_columns(rows), tuple(notes))
+    return Table(f"Ranking, by WER in %{_of_samples(models)}", _without_empty_columns(rows), tuple(notes))
 
 
 def _corrected(document: AuditDocument, models: Models) -> Table:
@@ -107,7 +113,8 @@ def _corrected(document: AuditDocument, models: Models) -> Table:
         }
         if any(cells.values()):
             rows.append({"model": name, "mean": mean} | cells)
-    return Table("Corrected WER in %, and in brackets the points owed to copied errors", _without_empty_columns(rows))
+    title = f"Corrected WER in %{_of_samples(models)}, and in brackets the points owed to copied errors"
+    return Table(title, _without_empty_columns(rows))
 
 
 def _by_benchmark(document: AuditDocument, models: Models) -> Table:

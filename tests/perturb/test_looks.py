@@ -149,6 +149,23 @@ def test_voices_are_heard_only_where_they_can_flag_or_explain(audit, tmp_path):
     assert verdicts(audit(models, data, probes="switching,voices", full=True)[0]) == verdicts(report)
 
 
+def test_a_voice_that_could_show_nothing_gives_the_verdict_of_one_that_shows_nothing(audit, tmp_path):
+    models, data = {"never": lambda *_: "Mr. Smith is here."}, side(tmp_path, "b", 50, "MISTER SMITH IS HERE")
+    for full in (False, True):
+        report, heard = audit(models, data, probes="switching,voices", full=full)
+        assert verdicts(report) == {"never": ("too_few_targets", [])} and (len(heard) > 1) == full
+        assert "None" not in perturb.report(tmp_path / "out")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_pooled_probe_hears_voices_on_whichever_benchmark_has_the_targets(audit, tmp_path, order):
+    def write(number, is_benchmark, voice):
+        return "we agree" if not is_benchmark else "Mr. Smith is here." if voice else "mister smith is here"
+
+    data = [side(tmp_path, "a", 10, "WE AGREE"), side(tmp_path, "b", 50, "MISTER SMITH IS HERE")][::order]
+    assert verdicts(audit({"m": write}, data, probes="switching,voices")[0]) == {"m": ("flagged", ["recognises"])}
+
+
 def test_a_voice_says_only_the_clips_that_could_show_a_difference(audit, tmp_path):
     texts = {True: ("MISTER SMITH IS HERE", "Mr. Smith is here."), False: ("THE COLOUR IS HERE", "The colour is here.")}
     table = [row | {"text": texts[n < 30][0]} for n, row in enumerate(rows(side(tmp_path, "b", 50, "")))]

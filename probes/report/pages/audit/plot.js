@@ -94,7 +94,7 @@ function plot(benchmark) {
       across.ticks.map((value) => [
         svg("line", { class: "rule", x1: across.at(value), x2: across.at(value), y1: PLOT.top, y2: PLOT.bottom }),
         svg("text", { x: across.at(value), y: PLOT.bottom + 15, "text-anchor": "middle" }, tick(value))]),
-      svg("text", { x: (PLOT.left + PLOT.right) / 2, y: PLOT.height - 5, "text-anchor": "middle" }, logarithmic ? "WER (logarithmic scale)" : "WER"),
+      svg("text", { x: (PLOT.left + PLOT.right) / 2, y: PLOT.height - 5, "text-anchor": "middle" }, `WER${dots.some((dot) => dot.result.sample_of) ? " of a sample" : ""}${logarithmic ? " (logarithmic scale)" : ""}`),
       svg("text", { transform: `translate(9 ${(PLOT.top + PLOT.bottom) / 2}) rotate(-90)`, "text-anchor": "middle" }, "Reference errors repeated"),
       dots.toReversed().map((dot) => drawDot(dot, across, up, hasInterval(dot)))),
     el("p", { class: "soft small" }, remarks.filter(Boolean).join(" ")));

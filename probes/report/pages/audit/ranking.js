@@ -12,6 +12,7 @@ function corrected(standing) {
 
 const partOf = (result) => `partial: ${result.scored} of ${result.rows} clips`;
 const sampleOf = (result) => result.sample_of && `sample: ${result.rows} of ${result.sample_of} clips`;
+const isSampled = (model) => Object.values(model.benchmarks).some((each) => each.sample_of);
 
 function doubtAbout(models) {
   const unconfirmed = new Set(models.flatMap((model) => model.rates.filter((each) => each.unconfirmed && each.condition === "benchmark").map((each) => each.benchmark)));
@@ -22,14 +23,14 @@ function doubtAbout(models) {
 function werCell(model, benchmark) {
   const result = model.benchmarks[benchmark];
   if (!known(result?.wer)) return el("td", { class: "soft" }, "missing");
-  if (result.partial) return el("td", { class: "soft partial" }, `(${points(result.wer)})`, small(partOf(result)));
+  if (result.partial) return el("td", { class: "soft partial" }, `(${points(result.wer)})`, small(partOf(result)), small(sampleOf(result)));
   return el("td", accusedOn(model, benchmark) ? { class: "accused" } : {},
     points(result.wer), data.benchmarks.length === 1 && small(interval(result.ci)), small(sampleOf(result)), corrected(result));
 }
 
 function meanCell(model) {
   if (!known(model.mean_wer)) return el("td", { class: "soft" }, "no mean");
-  return el("td", {}, el("b", {}, points(model.mean_wer)), " ", el("span", { class: "soft small range" }, model.mean_wer_ci && `(${interval(model.mean_wer_ci)})`), corrected(model.standing));
+  return el("td", {}, el("b", {}, points(model.mean_wer)), " ", el("span", { class: "soft small range" }, model.mean_wer_ci && `(${interval(model.mean_wer_ci)})`), small(isSampled(model) && "of samples"), corrected(model.standing));
 }
 
 function rankingSection() {
@@ -69,10 +70,10 @@ function numbersSection(model) {
   });
   const rows = data.benchmarks.map(({ name }) => {
     const result = model.benchmarks[name] ?? {};
-    return row(name, result.wer, result.ci, result, !known(result.wer) ? "missing" : result.partial ? partOf(result) : sampleOf(result));
+    return row(name, result.wer, result.ci, result, !known(result.wer) ? "missing" : [result.partial && partOf(result), sampleOf(result)].filter(Boolean).join("; "));
   });
   if (rows.length > 1 && (known(model.mean_wer) || model.lacks.length)) {
-    rows.push(row(el("b", {}, "Mean"), model.mean_wer, model.mean_wer_ci, model.standing, model.lacks.length > 0 && `none, as it lacks ${model.lacks.join(", ")}`));
+    rows.push(row(el("b", {}, "Mean"), model.mean_wer, model.mean_wer_ci, model.standing, model.lacks.length > 0 ? `none, as it lacks ${model.lacks.join(", ")}` : isSampled(model) && "of samples"));
   }
   return section("numbers", "Error rates",
     soft("In percent.", rows.some((each) => each.Rank) && ` Ranks are among the ${count(data.model_count, "model")} of the whole report; those that it is level with cannot be told apart from it.`, doubtAbout([model])),
