@@ -19,7 +19,9 @@ if __name__ == "__main__":
         prompt = whisper.forced_tokens("", "en")[0][:4]
         with torch.inference_mode():
             encoding = seconds(heard.extend, map(whisper.listen, speeches))
-            search = seconds(written.extend, map(greedy_search, [whisper.model], [torch.cat(heard)], [prompt]))
+            search = seconds(
+                written.extend, map(greedy_search, [whisper.model], [[each[0] for each in heard]], [prompt])
+            )
             drafts = [torch.tensor([prompt + tokens]) for tokens in written[0]]
             check = seconds(list, map(whisper._forced_logits, heard, drafts))
         saved = (search - check) / (encoding + search)

@@ -44,15 +44,18 @@ class WhisperModel:
         self._encode_whole, encoder.forward = encoder.forward, self._encode
 
     def _encode(self, input_features: torch.Tensor, *_: Any, **__: Any) -> BaseModelOutput:
-        states: Any = self._states(input_features)
+        return BaseModelOutput(torch.stack(self._attended_states(input_features)))  # type: ignore[arg-type]
+
+    def _attended_states(self, features: torch.Tensor) -> list[torch.Tensor]:
+        states = self._states(features)
         if spans := getattr(self._attended, "spans", None):
             # Cross-attention knows no positions, so to drop the other frames is to mask them.
-            middles = (torch.arange(states.shape[1], device=states.device) + 0.5) * _FRAME_SECONDS
+            middles = (torch.arange(len(states[0]), device=features.device) + 0.5) * _FRAME_SECONDS
             inside = [(start - _FRAME_SECONDS <= middles) & (middles <= end + _FRAME_SECONDS) for start, end in spans]
-            states = states[:, torch.stack(inside).any(dim=0)]
-        return BaseModelOutput(states)
+            states = [each[torch.stack(inside).any(dim=0)] for each in states]
+        return states
 
-    def _states(self, features: torch.Tensor) -> torch.Tensor:
+    def _states(self, features: torch.Tensor) -> list[torch.Tensor]:
         def encode(batch: torch.Tensor) -> torch.Tensor:
             with torch.no_grad():
                 return torch.as_tensor(self._encode_whole(batch).last_hidden_state)
@@ -62,8 +65,8 @@ class WhisperModel:
             return [encode(torch.from_numpy(clip)[None])[0].numpy() for clip in clips]
 
         if (features.device.type, features.dtype) != ("cpu", torch.float32):
-            return encode(features)
-        return torch.from_numpy(np.stack(encode_once(lambda: self._encoder_sha256, list(features.numpy()), one_by_one)))
+            return list(encode(features))
+        return [*map(torch.from_numpy, encode_once(lambda: self._encoder_sha256, list(features.numpy()), one_by_one))]
 
     @cached_property
     def _encoder_sha256(self) -> str:
@@ -124,7 +127,7 @@ class WhisperModel:
         if not (is_greedy and can_search(self.model) and self._search_agrees):
             return generate(slice(None))
         prompt = self._prompt_tokens(language, decoding.task)
-        found = greedy_search(self.model, self._encode(inputs.input_features).last_hidden_state, prompt)
+        found = greedy_search(self.model, self._attended_states(inputs.input_features), prompt)
         # Timestamps, if the model writes them unasked, make `generate` listen again from the last one.
         return [
             tokens if max(tokens, default=0) <= prompt[-1] else generate(slice(row, row + 1))[0]
@@ -149,7 +152,7 @@ class WhisperModel:
         return self._hear(np.zeros(self.window_samples, np.float32))
 
     def _hear(self, speech: Samples) -> torch.Tensor:
-        return self._states(self.features([speech]).input_features)
+        return self._states(self.features([speech]).input_features)[0][None]
 
     def forced_tokens(self, text: str, language: str) -> tuple[list[int], list[tuple[int, int]]]:
         """The prompt, the text and the end token; and the characters of the text's tokens."""

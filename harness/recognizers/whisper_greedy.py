@@ -56,7 +56,7 @@ def agrees_with_the_decoder(model: Any) -> bool:
     )
 
 
-def greedy_search(model: Any, states: torch.Tensor, prompt: list[int]) -> list[list[int]]:
+def greedy_search(model: Any, states: list[torch.Tensor], prompt: list[int]) -> list[list[int]]:
     """The tokens that follow the prompt, for each clip's encoder states."""
     config, decoder = model.generation_config, model.get_decoder()
     longest = min(config.max_length + len(prompt), model.config.max_target_positions)
