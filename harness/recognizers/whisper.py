@@ -64,8 +64,10 @@ class WhisperModel:
             """One clip's activations fit the processor's cache, and a batch's do not."""
             return [encode(torch.from_numpy(clip)[None])[0].numpy() for clip in clips]
 
-        if (features.device.type, features.dtype) != ("cpu", torch.float32):
+        if features.device.type != "cpu":
             return list(encode(features))
+        if features.dtype != torch.float32:
+            return [encode(clip)[0] for clip in features.split(1)]
         return [*map(torch.from_numpy, encode_once(lambda: self._encoder_sha256, list(features.numpy()), one_by_one))]
 
     @cached_property
