@@ -87,7 +87,7 @@ class NativeRecognizer:
         if self.is_ctc or self.decoding.temperature or self.decoding.attend is not None:
             return 1
         if self.is_whisper or self.family.batches:
-            return 32 if self.on_gpu or self.is_whisper else 16
+            return 32 if self.on_gpu or self.is_whisper else 8
         return 1
 
     def settings(self) -> Row:
