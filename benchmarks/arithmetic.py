@@ -15,7 +15,7 @@ def encoder_gflop(model: str, durations: list[float]) -> float:
     config = transformers.AutoConfig.from_pretrained(model)
     with torch.device("meta"):
         encoder = transformers.AutoModel.from_config(
-            getattr(config, "encoder_config", config), attn_implementation="eager"
+            getattr(config, "encoder_config", config), attn_implementation="eager", dtype=torch.float32
         ).eval()
 
     def count(seconds: float) -> int:
