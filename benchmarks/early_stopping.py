@@ -19,7 +19,7 @@ def rates(random, speakers, rate, correlation=0.05):
 
 
 def losses(random, speakers, advantage):
-    """In logs, with the spread of whisper-base's on LibriSpeech, given the fixed models'."""
+    """In logs. A hundred clips a side have a standard error of about 0.1, as on LibriSpeech."""
     return advantage + np.resize(random.normal(0, 0.15, speakers), CLIPS) + random.normal(0, 0.6, CLIPS)
 
 

@@ -133,9 +133,10 @@ def _execute(task: BatchTask, pending: dict[str, Any], workers: Workers, batch_s
             try:
                 while source or running:
                     while source and len(running) < (1 if alone else capacity):
-                        # Batches shrink toward the end, so that the workers finish together.
-                        share = -(-len(pending if workers.whole_batches else source) // capacity)
-                        share = max(share, batch_size // 8)  # a batch reads all the weights, however small it is
+                        # Batches shrink toward the end, so that the workers finish together. But a batch reads all of a
+                        # model's weights, however small it is.
+                        left = len(pending) if workers.whole_batches else max(len(source), capacity * batch_size // 16)
+                        share = -(-min(left, len(pending)) // capacity)
                         batch = list(islice(source, 1 if alone else min(batch_size, share)))
                         future = executor.submit(_guarded, task, [pending[key] for key in batch])
                         running[future] = [source.popleft() for _ in batch]

@@ -44,7 +44,8 @@ class WhisperModel:
         self._encode_whole, encoder.forward = encoder.forward, self._encode
 
     def _encode(self, input_features: torch.Tensor, *_: Any, **__: Any) -> BaseModelOutput:
-        return BaseModelOutput(torch.stack(self._attended_states(input_features)))  # type: ignore[arg-type]
+        states: Any = torch.stack(self._attended_states(input_features))
+        return BaseModelOutput(states)
 
     def _attended_states(self, features: torch.Tensor) -> list[torch.Tensor]:
         states = self._states(features)

@@ -72,7 +72,8 @@ def greedy_search(model: Any, states: list[torch.Tensor], prompt: list[int]) -> 
         position, best = position + tokens.shape[1], scores.numpy().argmax(axis=1).tolist()
         going = [row for row, token in enumerate(best) if token not in _end_tokens(config)]
         if len(going) < len(best):
-            unfinished, heard, best = ([each[row] for row in going] for each in (unfinished, heard, best))
+            unfinished, best = ([each[row] for row in going] for each in (unfinished, best))
+            heard = [heard[row] for row in going]
             pasts = [[part[going] for part in past] for past in pasts]
         for clip, token in zip(unfinished, best, strict=True):
             written[clip].append(token)

@@ -80,3 +80,18 @@ def test_batches_shrink_toward_the_end_unless_they_are_to_stay_whole(whole, size
         batch_size=8,
     )
     assert set(done.values.values()) == sizes
+
+
+@pytest.mark.parametrize(("count", "smallest"), [(2, 1), (40, 2)])
+def test_large_batches_stop_shrinking_but_leave_no_worker_idle(count, smallest):
+    done = run_batches(
+        lambda batch: [len(batch)] * len(batch),
+        dict(enumerate(range(count))),
+        returns=int,
+        label="",
+        key=lambda item: (count, item),
+        workers=Workers(2, threads=2),
+        batch_size=32,
+    )
+    sizes = list(done.values.values())
+    assert sizes[0] == count // 2 and sizes[-2] == smallest
