@@ -57,8 +57,8 @@ def audited(case, benchmark, control, models, probes="membership"):
 
 
 def titles(models=(PARAKEET, TINY, BASE)):
-    report = audited("titles", clips_of("titles"), None, models, "switching,voices")
-    for name, model in report["models"].items():
+    for name in models:  # together, they would be each other's peers
+        model = audited("titles", clips_of("titles"), None, [name], "switching,voices")["models"][name]
         (cells,) = model["probes"]["switching"]["conditions"].values()
         print(name, {condition: "{k}/{n}".format(**each["one_way"]["titles"]) for condition, each in cells.items()})
 
